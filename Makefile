@@ -1,0 +1,23 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint setup
+
+run: setup
+	$(BIN)/ngcf-jax train --dataset=demo --out=runs/demo --overwrite
+	$(BIN)/ngcf-jax recommend --model_dir=runs/demo --users=0,1,2 --k=5
+
+test: setup
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

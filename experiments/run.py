@@ -1,0 +1,8 @@
+"""The papers' entry point: `python -m experiments.run FLAGS` is `ngcf-jax train FLAGS`."""
+
+import sys
+
+from ngcf_jax.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main(["train", *sys.argv[1:]]))

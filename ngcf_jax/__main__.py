@@ -1,0 +1,7 @@
+"""`python -m ngcf_jax` is the ngcf-jax command."""
+
+import sys
+
+from ngcf_jax.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Interactions, ids, readers, splits and the named data sets. Nothing here imports JAX."""

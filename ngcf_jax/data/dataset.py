@@ -1,0 +1,48 @@
+"""A data set: its ids, and its training and test pairs."""
+
+import dataclasses
+import hashlib
+import json
+
+import numpy as np
+
+from ngcf_jax.data.ids import Vocabulary
+from ngcf_jax.data.pairs import Pairs
+
+SIZES = "{:,} users, {:,} items, {:,} training and {:,} test pairs"
+
+
+@dataclasses.dataclass(frozen=True)
+class Dataset:
+    label: str
+    users: Vocabulary
+    items: Vocabulary
+    train: Pairs
+    test: Pairs
+    notes: tuple[str, ...] = ()  # What reading merged or left out.
+
+    def __str__(self) -> str:
+        return SIZES.format(*self.counts)
+
+    @property
+    def counts(self) -> tuple[int, int, int, int]:
+        return len(self.users), len(self.items), self.train.nnz, self.test.nnz
+
+    def fingerprint(self) -> str:
+        """A hash of the ids and pairs, whatever their order or format in the files."""
+        digest = hashlib.sha256(json.dumps([self.users.ids, self.items.ids]).encode())
+        for pairs in (self.train, self.test):
+            digest.update(np.concatenate([pairs.indptr, pairs.indices], dtype="<i8").tobytes())
+        return digest.hexdigest()[:16]
+
+    def summary(self) -> dict:
+        return {
+            "name": self.label,
+            "users": len(self.users),
+            "items": len(self.items),
+            "interactions": self.train.nnz + self.test.nnz,
+            "train": self.train.nnz,
+            "test": self.test.nnz,
+            "fingerprint": self.fingerprint(),
+            "notes": list(self.notes),
+        }

@@ -1,0 +1,109 @@
+"""Users' top-k lists over the whole catalogue: exact, and in bounded memory."""
+
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from ngcf_jax.errors import InputError
+from ngcf_jax.models.base import Encoded, Model, Params
+from ngcf_jax.models.graph import Graph
+from ngcf_jax.ops.blocks import Entries, RowBlocks
+from ngcf_jax.ops.topk import top_k
+
+_SCORES_PER_BLOCK = 1 << 25  # 128 MB.
+_USERS_PER_BLOCK = 256
+_BLOCKS_PER_CALL = 32
+
+
+class NonFiniteScores(InputError):
+    pass
+
+
+class Lists(NamedTuple):
+    """Where a user has fewer than k unseen items, the rest are -1 with a score of -inf."""
+
+    users: np.ndarray  # [n]
+    items: np.ndarray  # [n, k]
+    scores: np.ndarray  # [n, k]
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def encode(model: Model, params: Params, graph: Graph) -> Encoded:
+    with jax.default_matmul_precision("highest"):
+        return model.run("encode", params, graph)
+
+
+class Scorer(NamedTuple):
+    """A model that is ready to score."""
+
+    model: Model
+    params: Params
+    graph: Graph
+    state: Encoded
+
+    @classmethod
+    def of(cls, model: Model, params: Params, graph: Graph) -> "Scorer":
+        return cls(model, params, graph, encode(model, params, graph))
+
+    def lists(
+        self, users: np.ndarray, k: int, seen: RowBlocks, losing_ties: RowBlocks | None = None
+    ) -> Iterator[Lists]:
+        """The k best items that are not `seen`, for some of `users` at a time.
+
+        A tie goes against the pairs in `losing_ties`, and otherwise to the lower item number.
+        """
+        n_users, n_items = self.graph.history.shape
+        block = min(max(_SCORES_PER_BLOCK // n_items, 1), _USERS_PER_BLOCK, n_users)
+        per_call = block * min(_BLOCKS_PER_CALL, -(-n_users // block))
+        for start in range(0, len(users), per_call):
+            some = users[start : start + per_call]
+            padded = np.resize(some.astype(np.int32), per_call).reshape(-1, block)
+            ranked = _rank(
+                *self, padded, -(-len(some) // block), min(k, n_items), seen, losing_ties
+            )
+            scores, items = (np.asarray(part).reshape(per_call, -1)[: len(some)] for part in ranked)
+            if not (scores < np.inf).all():
+                raise NonFiniteScores("The model's scores are not finite, so it cannot rank items.")
+            yield Lists(some, np.where(scores > -np.inf, items, -1), scores)
+
+
+@functools.partial(jax.jit, static_argnames=("model", "k"))
+def _rank(
+    model: Model,
+    params: Params,
+    graph: Graph,
+    state: Encoded,
+    users: Array,
+    blocks: Array,
+    k: int,
+    seen: RowBlocks,
+    losing_ties: RowBlocks | None,
+) -> tuple[Array, Array]:
+    """Ranks for the first `blocks` rows of `users`, a count that can change without a compile."""
+
+    def rank_block(block: Array, ranked: tuple[Array, Array]) -> tuple[Array, Array]:
+        with jax.default_matmul_precision("highest"):
+            scores = model.run("score_block", params, graph, state, users[block])
+        if losing_ties is not None:
+            scores = losing_ties.fold_rows(users[block], _lower_slightly, scores)
+        best, items = top_k(seen.fold_rows(users[block], _exclude, scores), k)
+        return ranked[0].at[block].set(best), ranked[1].at[block].set(items)
+
+    shape = (*users.shape, k)
+    return lax.fori_loop(0, blocks, rank_block, (jnp.zeros(shape), jnp.zeros(shape, jnp.int32)))
+
+
+def _exclude(scores: Array, pairs: Entries) -> Array:
+    return scores.at[pairs.rows, pairs.columns].add(jnp.where(pairs.values > 0, -jnp.inf, 0))
+
+
+def _lower_slightly(scores: Array, pairs: Entries) -> Array:
+    """By one unit in the last place. Near zero it takes more, as devices flush denormals."""
+    own = scores[pairs.rows, pairs.columns]
+    gap = jnp.maximum(own - jnp.nextafter(own, -jnp.inf), jnp.finfo(jnp.float32).tiny)
+    return scores.at[pairs.rows, pairs.columns].add(-gap * pairs.values)

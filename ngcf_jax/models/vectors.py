@@ -1,0 +1,59 @@
+"""Models that give every node one vector and score a pair by the inner product."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ngcf_jax.models.base import Encoded, Model, Params
+from ngcf_jax.models.graph import Graph
+
+
+class VectorModel(Model):
+    """A subclass gives `node_vectors`."""
+
+    def node_vectors(self, graph: Graph, nodes: Array | None) -> Array:
+        """The final vectors [n, width] of `nodes` [n], or of all nodes."""
+        raise NotImplementedError
+
+    def encode(
+        self, graph: Graph, users: Array | None = None, items: Array | None = None
+    ) -> Encoded:
+        if users is None or items is None:
+            return Encoded(*jnp.split(self.node_vectors(graph, None), [graph.n_users]))
+        nodes = jnp.concatenate([users, graph.n_users + items])
+        return Encoded(*jnp.split(self.node_vectors(graph, nodes), [len(users)]))
+
+    def score_pairs(self, graph: Graph, state: Encoded, users: Array, items: Array) -> Array:
+        return jnp.sum(state.users[users][:, None] * state.items[items], axis=-1)
+
+    def score_block(self, graph: Graph, state: Encoded, users: Array) -> Array:
+        return state.users[users] @ state.items.T
+
+    def id_embeddings(self, graph: Graph) -> Array:
+        """The trained table [nodes, embedding_size]. Call it from a compact method."""
+        std, width = self.config.embedding_std, self.config.embedding_size
+        draw = nn.initializers.normal(std) if std else nn.initializers.xavier_uniform()
+
+        def initial(key: Array) -> Array:
+            sides = zip(jax.random.split(key), graph.history.shape, strict=True)
+            return jnp.concatenate([draw(key, (count, width)) for key, count in sides])
+
+        return self.param("embeddings", initial)
+
+    @nn.nowrap
+    def start_from(self, params: Params, pretrained: dict[str, Params]) -> Params:
+        source, *others = pretrained.values()
+        if others or "embeddings" not in source:
+            return super().start_from(params, pretrained)
+        return params | {"embeddings": source["embeddings"]}
+
+
+def select(table: Array, nodes: Array | None) -> Array:
+    """The rows of `nodes`, or all rows."""
+    return table if nodes is None else table[nodes]
+
+
+def unit(vectors: Array) -> Array:
+    """Rows scaled to length 1. A zero row stays zero and has a finite gradient."""
+    return vectors * jax.lax.rsqrt(jnp.maximum(jnp.sum(vectors**2, -1, keepdims=True), 1e-12))

@@ -1,0 +1,134 @@
+"""The product of a sparse matrix and a dense one, with a gradient as fast as the product."""
+
+from collections.abc import Callable
+from typing import Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.sparse
+from flax import struct
+from jax import Array, lax
+from jax.experimental.sparse import BCOO, BCSR
+
+from ngcf_jax.ops.blocks import Entries, RowBlocks
+
+# Above this share of the rows, the whole product is faster than a walk through the rows asked for.
+_FEW_ROWS = 1 / 8
+
+
+@struct.dataclass
+class SparseMatrix:
+    """A rectangular sparse matrix that carries its transpose.
+
+    JAX differentiates a sparse product by gather and scatter. A product with a prebuilt transpose
+    gives the same gradient and uses the backend's fast kernel.
+    """
+
+    blocks: RowBlocks
+    transposed: RowBlocks
+    form: str = struct.field(pytree_node=False)
+
+    @classmethod
+    def of(
+        cls,
+        matrix: BCOO | scipy.sparse.sparray,
+        form: str = "auto",
+        blocks: int = 1,
+        like: Self | None = None,
+    ) -> Self:
+        """`form` is bcoo, bcsr or auto. Padded `like` a fuller matrix, it shares its programs."""
+        if isinstance(matrix, BCOO):
+            values, coordinates = np.asarray(matrix.data), np.asarray(matrix.indices).T
+            matrix = scipy.sparse.csr_array((values, tuple(coordinates)), matrix.shape)
+        forward = RowBlocks.of(matrix, blocks, like.blocks.capacity if like else 0)
+        backward = RowBlocks.of(matrix.T, blocks, like.transposed.capacity if like else 0)
+        return cls(forward, backward, form)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.blocks.shape
+
+    @property
+    def T(self) -> Self:
+        return type(self)(self.transposed, self.blocks, self.form)
+
+    def scaled(self, factor: Callable[[Array, Array], Array]) -> Self:
+        """Each entry times `factor(row, column)`, here and in the transpose."""
+        forward = self.blocks.entries.values * factor(*self.blocks.coordinates())
+        backward = self.transposed.entries.values * factor(*self.transposed.coordinates()[::-1])
+        return type(self)(
+            self.blocks.with_values(forward), self.transposed.with_values(backward), self.form
+        )
+
+    def __matmul__(self, x: Array) -> Array:
+        return _product(self, x, None)
+
+    def rows_times(self, rows: Array | None, x: Array) -> Array:
+        """`(self @ x)[rows]`, at the cost of those rows alone when they are few. None is all."""
+        if rows is None:
+            return self @ x
+        if len(rows) > _FEW_ROWS * self.shape[0]:
+            return (self @ x)[rows]
+        return _product(self, x, rows)
+
+
+def to_bcoo(matrix: scipy.sparse.sparray) -> BCOO:
+    """`BCOO.from_scipy_sparse` without the small programs that it compiles."""
+    entries = scipy.sparse.csr_array(matrix).sorted_indices().tocoo()
+    arrays = entries.data.astype(np.float32), np.stack(entries.coords, 1, dtype=np.int32)
+    return BCOO(jax.device_put(arrays), shape=matrix.shape, indices_sorted=True)
+
+
+def _multiply(matrix: SparseMatrix, x: Array, rows: Array | None) -> Array:
+    if rows is not None:
+        return matrix.blocks.fold_rows(
+            rows,
+            lambda total, chunk: total + _kernel(matrix.form, chunk, x),
+            jnp.zeros((len(rows), x.shape[1]), x.dtype),
+        )
+    blocks = zip(*matrix.blocks.entries, strict=True)
+    products = [_kernel(matrix.form, Entries(*block), x) for block in blocks]
+    return jnp.concatenate(products)[: matrix.shape[0]]
+
+
+def _gradients(
+    inputs: tuple[SparseMatrix, Array, Array | None], cotangent: Array
+) -> tuple[SparseMatrix, Array, None]:
+    matrix, x, rows = inputs
+    if rows is None:
+        of_x = matrix.T @ cotangent
+    else:
+
+        def scatter(total: Array, chunk: Entries) -> Array:
+            messages = chunk.values[:, None] * cotangent[chunk.rows]
+            return total.at[chunk.columns].add(messages, mode="promise_in_bounds")
+
+        of_x = matrix.blocks.fold_rows(rows, scatter, jnp.zeros_like(x))
+        cotangent = jnp.zeros((matrix.shape[0], x.shape[1]), x.dtype).at[rows].add(cotangent)
+
+    # Only a model that learns its edge weights needs this part; for the others jit removes it.
+    entry_rows, entry_columns = matrix.blocks.coordinates()
+    of_values = jnp.sum(cotangent[entry_rows] * x[entry_columns], axis=-1)
+    zero = jax.tree.map(jax.custom_derivatives.zero_from_primal, matrix)
+    return zero.replace(blocks=zero.blocks.with_values(of_values)), of_x, None
+
+
+_product = jax.custom_vjp(_multiply)
+_product.defvjp(lambda *inputs: (_multiply(*inputs), inputs), _gradients)
+
+
+def _kernel(form: str, entries: Entries, x: Array) -> Array:
+    shape = (len(entries.indptr) - 1, len(x))
+
+    def bcoo() -> Array:
+        indices = jnp.stack([entries.rows, entries.columns], axis=1)
+        return BCOO((entries.values, indices), shape=shape) @ x
+
+    def bcsr() -> Array:
+        return BCSR((entries.values, entries.columns, entries.indptr), shape=shape) @ x
+
+    if form == "auto":
+        # jaxlib has a threaded CSR kernel for CPUs. Elsewhere both forms gather and scatter.
+        return lax.platform_dependent(cpu=bcsr, default=bcoo)
+    return {"bcoo": bcoo, "bcsr": bcsr}[form]()

@@ -1,0 +1,1 @@
+"""Objectives, samplers, the training loop, checkpoints and recipes."""

@@ -1,0 +1,152 @@
+"""Training objectives. Each is a pytree that draws its own batches and scores them."""
+
+from typing import Any, NamedTuple, Protocol, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import struct
+from jax import Array
+
+from ngcf_jax.data.pairs import Pairs, item_degrees, user_degrees
+from ngcf_jax.errors import InputError
+from ngcf_jax.models.base import Model, Params
+from ngcf_jax.models.graph import Graph
+from ngcf_jax.models.vectors import VectorModel, unit
+from ngcf_jax.ops.logsumexp import summed_logsumexp
+from ngcf_jax.training.configs import BPRConfig, ObjectiveConfig, SoftmaxConfig
+from ngcf_jax.training.samplers import Weighted, seen_items, unseen_items
+
+
+class Objective(Protocol):
+    @property
+    def pairs_per_step(self) -> int:
+        """How many (user, item) scores a step computes."""
+
+    def steps_per_epoch(self, pairs: Pairs) -> int: ...
+
+    def draw(self, key: Array, graph: Graph) -> Any:
+        """A batch."""
+
+    def loss(self, model: Model, params: Params, graph: Graph, batch: Any, key: Array) -> Array:
+        """The batch's mean loss. `key` is for dropout."""
+
+
+class Triples(NamedTuple):
+    users: Array  # [b]
+    positives: Array  # [b]
+    negatives: Array  # [b]
+
+
+@struct.dataclass
+class BPR:
+    """-log σ(score(u, i) - score(u, j)) + L2, for an item i that u has and an item j that u lacks.
+
+    With `l2_on="parameters"` this is the NGCF paper's equation 11 divided by the batch size.
+    """
+
+    config: BPRConfig = struct.field(pytree_node=False)
+    users: Weighted
+
+    @classmethod
+    def of(cls, config: BPRConfig, model: Model, pairs: Pairs) -> Self:
+        return cls(config, _trainable_users(pairs, config))
+
+    @property
+    def pairs_per_step(self) -> int:
+        return 2 * self.config.batch_size
+
+    def steps_per_epoch(self, pairs: Pairs) -> int:
+        return -(-pairs.nnz // self.config.batch_size)
+
+    def draw(self, key: Array, graph: Graph) -> Triples:
+        keys, history = jax.random.split(key, 3), graph.history.blocks
+        users = self.users.draw(keys[0], (self.config.batch_size,))
+        return Triples(
+            users, seen_items(keys[1], history, users), unseen_items(keys[2], history, users)
+        )
+
+    def loss(self, model: Model, params: Params, graph: Graph, batch: Triples, key: Array) -> Array:
+        items = jnp.stack([batch.positives, batch.negatives], axis=1)
+        scores, state = model.run("__call__", params, graph, batch.users, items, key=key)
+        if self.config.l2_on == "batch":
+            penalty = optax.tree.norm(state, squared=True) / (2 * len(batch.users))
+        else:
+            penalty = optax.tree.norm(params, squared=True) / self.config.batch_size
+        return jax.nn.softplus(scores[:, 1] - scores[:, 0]).mean() + self.config.l2 * penalty
+
+
+class Groups(NamedTuple):
+    users: Array  # [groups, users in a group]
+    negatives: Array  # [groups, negatives]
+
+
+@struct.dataclass
+class Softmax:
+    """For each user u, log Σ_j exp(cos(u, j) / τ) - the mean of cos(u, i) / τ over all u's items i.
+
+    The sampled items j stand for the catalogue, so a user's own items are not filtered out.
+    """
+
+    config: SoftmaxConfig = struct.field(pytree_node=False)
+    users: Weighted
+    items: Weighted
+
+    @classmethod
+    def of(cls, config: SoftmaxConfig, model: Model, pairs: Pairs) -> Self:
+        if not isinstance(model, VectorModel):
+            raise InputError(
+                f"The softmax objective needs one vector per user and item, which "
+                f"{type(model).__name__} does not have. Use the bpr objective."
+            )
+        # Adding 1 lets an item that nobody has be drawn, and so be pushed down.
+        items = Weighted.by_degree(item_degrees(pairs) + 1, config.negative_exponent)
+        return cls(config, _trainable_users(pairs, config), items)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Groups, users in a group and negatives. Small data makes a small batch."""
+        batch_size = min(self.config.batch_size, len(self.users.ends))
+        groups = -(-batch_size // self.config.group_size)
+        return groups, -(-batch_size // groups), min(self.config.negatives, len(self.items.ends))
+
+    @property
+    def pairs_per_step(self) -> int:
+        return int(np.prod(self.shape))
+
+    def steps_per_epoch(self, pairs: Pairs) -> int:
+        return -(-pairs.shape[0] // self.config.batch_size)
+
+    def draw(self, key: Array, graph: Graph) -> Groups:
+        (groups, size, negatives), keys = self.shape, jax.random.split(key)
+        users = self.users.draw_evenly(keys[0], (groups * size,)).reshape(size, groups).T
+        return Groups(users, self.items.draw_evenly(keys[1], (groups, negatives)))
+
+    def loss(self, model: Model, params: Params, graph: Graph, batch: Groups, key: Array) -> Array:
+        state = model.run("encode", params, graph, key=key)
+        users, items = batch.users.ravel(), unit(state.items)
+        queries = unit(state.users[users]) / self.config.temperature
+        _, degrees = graph.history.blocks.spans(users)
+        positives = jnp.sum(queries * graph.history.rows_times(users, items), axis=1)
+        partition = summed_logsumexp(
+            queries.reshape(*batch.users.shape, -1), items[batch.negatives]
+        )
+        return (partition - jnp.sum(positives / jnp.maximum(degrees, 1))) / len(users)
+
+
+def build(config: ObjectiveConfig, model: Model, pairs: Pairs) -> Objective:
+    kinds: dict[type, Any] = {BPRConfig: BPR, SoftmaxConfig: Softmax}
+    return kinds[type(config)].of(config, model, pairs)
+
+
+def has_every_item(pairs: Pairs) -> np.ndarray:
+    """The users whom training skips, as they have no negative."""
+    return user_degrees(pairs) == pairs.shape[1]
+
+
+def _trainable_users(pairs: Pairs, config: ObjectiveConfig) -> Weighted:
+    degrees = np.where(has_every_item(pairs), 0, user_degrees(pairs))
+    if not degrees.any():
+        raise InputError("Every user has every item, so there is nothing to learn.")
+    return Weighted.by_degree(degrees, config.user_exponent)

@@ -1,0 +1,108 @@
+"""Resolves a recipe and the user's settings into the stages of a run. Nothing here imports JAX."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from ngcf_jax.errors import InputError, unknown
+from ngcf_jax.models import table
+from ngcf_jax.settings import Settings
+from ngcf_jax.training.configs import (
+    OBJECTIVES,
+    ObjectiveConfig,
+    OptimizerConfig,
+    RunConfig,
+    StageConfig,
+    setting_names,
+)
+from ngcf_jax.training.recipe import Recipe
+
+_LIMITS = ("max_steps", "max_epochs")
+
+
+@dataclasses.dataclass(frozen=True)
+class Stage:
+    """The training of one model."""
+
+    name: str
+    model: Settings
+    objective: ObjectiveConfig
+    optimizer: OptimizerConfig
+    config: StageConfig
+
+    def settings(self) -> dict[str, Any]:
+        groups = (self.model, self.config, self.objective, self.optimizer)
+        return {name: value for group in groups for name, value in vars(group).items()}
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    """The pre-training stages, if any, then the model's own."""
+
+    recipe: str
+    run: RunConfig
+    stages: tuple[Stage, ...]
+
+    def settings(self) -> dict[str, Any]:
+        *earlier, last = self.stages
+        own = {"model": last.name, "recipe": self.recipe} | vars(self.run) | last.settings()
+        return own | {"pretrain_settings": {stage.name: stage.settings() for stage in earlier}}
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that a resumed run must keep: all but the step limits."""
+        *earlier, last = self.stages
+        values = {"model": last.name} | vars(self.run) | last.settings()
+        for stage in earlier:
+            values |= {f"{stage.name}'s {name}": value for name, value in stage.settings().items()}
+        return {name: value for name, value in values.items() if not name.endswith(_LIMITS)}
+
+
+def resolve(
+    model: str,
+    recipe: str = "fast",
+    dataset: str | None = None,
+    settings: Mapping[str, Any] = {},
+    pretrain_settings: Mapping[str, Any] = {},
+) -> Plan:
+    """`settings` override the recipe for `model`, and `pretrain_settings` for what precedes it."""
+    source = Recipe.read(recipe)
+    of_run = {name: value for name, value in settings.items() if name in RunConfig.names()}
+    of_stage = {name: value for name, value in settings.items() if name not in of_run}
+    last = _stage(source, model, dataset, of_stage)
+    run = _pick(RunConfig, source.settings(model, last.config.objective, dataset) | of_run)
+
+    if len({model, *last.config.pretrain}) <= len(last.config.pretrain):
+        raise InputError("pretrain must name other models, each once.")
+    if pretrain_settings and not last.config.pretrain:
+        raise InputError("pretrain_settings has no effect, because pretrain names no model.")
+    inherited = {name: settings[name] for name in _LIMITS if name in settings}
+    if size := getattr(last.model, "embedding_size", None):
+        inherited["embedding_size"] = size
+    if fixed := pretrain_settings.keys() & {"embedding_size", "pretrain", *RunConfig.names()}:
+        raise InputError(f"{min(fixed)} is set for the whole run, not in pretrain_settings.")
+    earlier = [
+        _stage(source, name, dataset, inherited | dict(pretrain_settings) | {"pretrain": ()})
+        for name in last.config.pretrain
+    ]
+    return Plan(recipe, run, (*earlier, last))
+
+
+def _stage(recipe: Recipe, model: str, dataset: str | None, overrides: dict[str, Any]) -> Stage:
+    model_config = table.entry(model).config
+    objective = _pick(StageConfig, recipe.settings(model, None, dataset) | overrides).objective
+    groups = (model_config, OBJECTIVES[objective], OptimizerConfig, StageConfig)
+    applicable = [name for group in groups for name in group.names()]
+    for name in overrides:
+        if name not in setting_names():
+            raise unknown("setting", name, [*applicable, *RunConfig.names()])
+        if name not in applicable:
+            context = f"{model} with the {objective} objective"
+            raise unknown(f"setting for {context}:", name, applicable)
+    if overrides.keys() & set(_LIMITS):  # The user's limit replaces the recipe's, in either unit.
+        overrides = dict.fromkeys(_LIMITS, 0) | overrides
+    values = recipe.settings(model, objective, dataset) | overrides
+    return Stage(model, *(_pick(group, values) for group in groups))
+
+
+def _pick(group: type[Settings], values: Mapping[str, Any]) -> Any:
+    return group(**{name: values[name] for name in group.names() if name in values})

@@ -1,0 +1,99 @@
+"""The train step: one pure function for every model and objective."""
+
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array, lax
+
+from ngcf_jax.models.base import Model, Params
+from ngcf_jax.models.graph import Graph
+from ngcf_jax.training.configs import OptimizerConfig
+from ngcf_jax.training.objectives import Objective
+
+
+class TrainState(NamedTuple):
+    step: Array
+    params: Params
+    optimizer: optax.OptState
+
+
+def adam(config: OptimizerConfig) -> optax.GradientTransformation:
+    """Adam, with one learning rate for parameters named `embeddings` and one for the rest."""
+
+    def rate(ratio: float) -> optax.Schedule:
+        # With 0 transition steps, optax keeps the rate constant.
+        return optax.exponential_decay(ratio * config.learning_rate, config.half_life, 0.5)
+
+    def label(path: tuple, _: Array) -> str:
+        return "embeddings" if path[-1].key == "embeddings" else "weights"
+
+    return optax.partition(
+        {
+            "embeddings": optax.adamw(rate(1), weight_decay=config.weight_decay),
+            "weights": optax.adam(rate(config.weight_rate_ratio)),
+        },
+        lambda params: jax.tree.map_with_path(label, params),
+    )
+
+
+@functools.partial(jax.jit, static_argnames=("model", "optimizer"))
+def initial_state(
+    model: Model,
+    optimizer: OptimizerConfig,
+    graph: Graph,
+    key: Array,
+    pretrained: dict[str, Params],
+) -> TrainState:
+    params = model.initial_params(key, graph)
+    if pretrained:
+        params = model.start_from(params, pretrained)
+    return TrainState(jnp.int32(0), params, adam(optimizer).init(params))
+
+
+def keys_of_step(key: Array, step: Array | int) -> Array:
+    """For the batch and for dropout. They depend on nothing else, so a run can be resumed."""
+    return jax.random.split(jax.random.fold_in(key, step))
+
+
+def train_step(
+    model: Model,
+    optimizer: OptimizerConfig,
+    objective: Objective,
+    graph: Graph,
+    key: Array,
+    state: TrainState,
+) -> tuple[TrainState, Array]:
+    """The next state, and the loss before the update."""
+    batch_key, dropout_key = keys_of_step(key, state.step)
+    batch = objective.draw(batch_key, graph)
+    loss, gradients = jax.value_and_grad(objective.loss, argnums=1)(
+        model, state.params, graph, batch, dropout_key
+    )
+    updates, moments = adam(optimizer).update(gradients, state.optimizer, state.params)
+    return TrainState(state.step + 1, optax.apply_updates(state.params, updates), moments), loss
+
+
+@functools.partial(jax.jit, static_argnames=("model", "optimizer"), donate_argnames="state")
+def train_steps(
+    model: Model,
+    optimizer: OptimizerConfig,
+    objective: Objective,
+    graph: Graph,
+    key: Array,
+    state: TrainState,
+    count: int,
+) -> tuple[TrainState, Array]:
+    """`count` steps in one dispatch, and the last one's loss, or NaN if the state is not finite.
+
+    One program serves every `count`. `state` is donated: do not use it afterwards.
+    """
+
+    def step(_: Array, carry: tuple[TrainState, Array]) -> tuple[TrainState, Array]:
+        return train_step(model, optimizer, objective, graph, key, carry[0])
+
+    state, loss = lax.fori_loop(0, count, step, (state, jnp.float32(0)))
+    finite = jnp.array([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(state)]).all()
+    return state, jnp.where(finite, loss, jnp.nan)

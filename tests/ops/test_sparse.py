@@ -1,0 +1,79 @@
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import scipy.sparse
+
+from ngcf_jax.ops.blocks import RowBlocks
+from ngcf_jax.ops.sparse import SparseMatrix, to_bcoo
+
+RANDOM = np.random.default_rng(0)
+DENSE = (RANDOM.normal(size=(101, 150)) * (RANDOM.random((101, 150)) < 0.03)).astype(np.float32)
+DENSE[7], DENSE[8], DENSE[-1] = RANDOM.normal(size=150), 0, 0  # A hub and two empty rows.
+X = jnp.asarray(RANDOM.normal(size=(150, 5)), jnp.float32)
+ROWS = {
+    "all": None,
+    "few": np.array([8, 3, 100, 3, 0, 99]),
+    "hubs that fill several chunks": np.array([7] * 11 + [8]),
+    "only empty": np.array([8, 100]),
+    "many": np.arange(0, 101, 2),
+}
+
+
+def matrix_of(dense, *arguments, **options):
+    return SparseMatrix.of(scipy.sparse.csr_array(dense), *arguments, **options)
+
+
+@pytest.mark.parametrize("rows", ROWS.values(), ids=ROWS)
+@pytest.mark.parametrize(("form", "blocks"), [("auto", 1), ("bcoo", 1), ("bcoo", 3), ("bcsr", 4)])
+def test_product_and_gradient_equal_the_dense_ones(form, blocks, rows):
+    padding = matrix_of(np.ones_like(DENSE), blocks=blocks)
+    dense = DENSE if rows is None else DENSE[rows]
+    cotangent = np.random.default_rng(1).normal(size=(len(dense), 5)).astype(np.float32)
+
+    @jax.jit
+    def both(matrix):
+        product, backward = jax.vjp(lambda x: matrix.rows_times(rows, x), X)
+        return product, backward(jnp.asarray(cotangent))[0]
+
+    found = both(matrix_of(DENSE, form, blocks, like=padding))
+    chex.assert_trees_all_close(found, (dense @ X, dense.T @ cotangent), atol=1e-4)
+
+
+@pytest.mark.parametrize("rows", [None, ROWS["few"]])
+def test_scaling_reaches_the_transpose_and_can_be_learnt(rows):
+    matrix, picked = matrix_of(DENSE, blocks=2), slice(None) if rows is None else rows
+    weights = np.random.default_rng(2).random(DENSE.shape, np.float32)
+
+    def sparse(weights, x):
+        return jnp.sin(matrix.scaled(lambda r, c: weights[r, c]).rows_times(rows, x)).sum()
+
+    def dense(weights, x):
+        return jnp.sin(((DENSE * weights) @ x)[picked]).sum()
+
+    found, expected = (jax.jit(jax.value_and_grad(f, (0, 1)))(weights, X) for f in (sparse, dense))
+    chex.assert_trees_all_close(found, expected, atol=1e-4)
+
+
+def test_a_bcoo_goes_in_and_out_unchanged():
+    bcoo = to_bcoo(scipy.sparse.csc_array(DENSE))
+    np.testing.assert_array_equal(bcoo.todense(), DENSE)
+    np.testing.assert_allclose(SparseMatrix.of(bcoo).T @ np.eye(101, dtype="f"), DENSE.T)
+
+
+def test_a_matrix_without_entries_gives_zeros():
+    np.testing.assert_array_equal(matrix_of(np.zeros((3, 150))) @ X, np.zeros((3, 5)))
+
+
+def test_auto_uses_the_csr_kernel_both_ways_on_a_cpu():
+    gradient = jax.jit(jax.grad(lambda x, matrix: jnp.sin(matrix @ x).sum()))
+    program = gradient.trace(X, matrix_of(DENSE)).lower(lowering_platforms=["cpu"]).as_text()
+    assert program.count("cpu_csr_sparse_dense") == 2
+
+
+@pytest.mark.parametrize("blocks", [1, 3])
+def test_contains_finds_exactly_the_entries(blocks):
+    matrix = RowBlocks.of(scipy.sparse.csr_array(DENSE), blocks, capacity=999)
+    found = jax.jit(RowBlocks.contains)(matrix, jnp.arange(101)[:, None], jnp.arange(-1, 150))
+    np.testing.assert_array_equal(found, np.pad(DENSE != 0, ((0, 0), (1, 0))))

@@ -1,0 +1,133 @@
+"""The papers' mathematics in float64 NumPy, edge by edge. It shares no code with the package.
+
+Gradients come from complex steps: the imaginary part of f(x + ih) / h is f'(x) to machine
+precision, so no backward pass is written here that could repeat a mistake of the real one.
+"""
+
+import jax
+import numpy as np
+
+
+def leaky_relu(x):
+    return np.where(x.real > 0, x, 0.2 * x)
+
+
+def unit(x):
+    squares = (x * x).sum(-1, keepdims=True)
+    return x / np.sqrt(np.where(squares.real > 1e-12, squares, 1e-12))
+
+
+def neighbours(history):
+    """Each node's neighbours, for a dense users × items matrix. Items follow users."""
+    return [len(history) + np.flatnonzero(row) for row in history] + [
+        np.flatnonzero(column) for column in history.T
+    ]
+
+
+def paper_layer(linked, e, layer, edge_scale):
+    """Equations 5 and 6. `edge_scale[receiver, sender]` is the dropout factor of one message."""
+    w1, w2 = layer["w1"]["kernel"], layer["w2"]["kernel"]
+    rows = []
+    for u, senders in enumerate(linked):
+        total = edge_scale[u, u] * (e[u] @ w1)
+        for i in senders:
+            message = (e[i] @ w1 + (e[i] * e[u]) @ w2) / np.sqrt(len(senders) * len(linked[i]))
+            total = total + edge_scale[u, i] * message
+        rows.append(leaky_relu(total))
+    return np.array(rows)
+
+
+def authors_layer(linked, e, layer, edge_scale):
+    rows = []
+    for u, senders in enumerate(linked):
+        plain, crossed = layer["w1"]["bias"], layer["w2"]["bias"]
+        for i in [u, *senders]:
+            weight = edge_scale[u, i] / (len(senders) + 1)
+            plain = plain + weight * (e[i] @ layer["w1"]["kernel"])
+            crossed = crossed + weight * ((e[i] * e[u]) @ layer["w2"]["kernel"])
+        rows.append(leaky_relu(plain) + leaky_relu(crossed))
+    return np.array(rows)
+
+
+def ngcf(history, params, config, edge_scales=None, element_scales=None):
+    linked, e = neighbours(history), params["embeddings"]
+    outputs = [e]
+    for depth in range(len(config.layer_sizes)):
+        scale = edge_scales[depth] if edge_scales else np.ones((len(e), len(e)))
+        layer = authors_layer if config.variant == "authors" else paper_layer
+        e = layer(linked, e, params[f"layer_{depth + 1}"], scale)
+        e = e * element_scales[depth] if element_scales else e
+        outputs.append(unit(e) if config.normalize_layers else e)
+    return np.concatenate(outputs, axis=1)
+
+
+def lightgcn(history, params, config):
+    linked, layers = neighbours(history), [params["embeddings"]]
+    for _ in range(config.layers):
+        e = np.zeros_like(layers[-1])
+        for u, senders in enumerate(linked):
+            for i in senders:
+                e[u] += layers[-1][i] / np.sqrt(len(senders) * len(linked[i]))
+        layers.append(e)
+    return sum(layers) / len(layers)
+
+
+def bpr(vectors, n_users, batch, params, config):
+    users = vectors[batch.users]
+    positives, negatives = vectors[n_users + batch.positives], vectors[n_users + batch.negatives]
+    gaps = (users * positives).sum(1) - (users * negatives).sum(1)
+    ranking = -np.log(1 / (1 + np.exp(-gaps))).sum()
+    if config.l2_on == "batch":
+        penalty = sum((part * part).sum() for part in (users, positives, negatives)) / 2
+    else:
+        penalty = sum((leaf * leaf).sum() for leaf in jax.tree.leaves(params))
+    return (ranking + config.l2 * penalty) / len(gaps)
+
+
+def softmax(vectors, history, batch, temperature):
+    users, items = unit(vectors[: len(history)]), unit(vectors[len(history) :])
+    losses = []
+    for group, negatives in zip(batch.users, batch.negatives, strict=True):
+        for user in group:
+            logits = items @ users[user] / temperature
+            losses.append(
+                np.log(np.exp(logits[negatives]).sum()) - logits[history[user] > 0].mean()
+            )
+    return np.mean(losses)
+
+
+def float64(tree):
+    return jax.tree.map(lambda leaf: np.array(leaf, np.float64), tree)
+
+
+def gradient(function, params):
+    nudged = jax.tree.map(lambda leaf: np.array(leaf, np.complex128), params)
+
+    def of_leaf(leaf):
+        slopes = np.zeros(leaf.shape)
+        for index in np.ndindex(leaf.shape):
+            leaf[index] += 1e-30j
+            slopes[index] = function(nudged).imag / 1e-30
+            leaf[index] = leaf[index].real
+        return slopes
+
+    return jax.tree.map(of_leaf, nudged)
+
+
+class Adam:
+    """Kingma and Ba's algorithm 1."""
+
+    def __init__(self, params, rate):
+        self.rate, self.t = rate, 0
+        self.m = self.v = jax.tree.map(np.zeros_like, params)
+
+    def step(self, params, gradients):
+        self.t += 1
+        self.m = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, self.m, gradients)
+        self.v = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, self.v, gradients)
+
+        def update(x, m, v):
+            m, v = m / (1 - 0.9**self.t), v / (1 - 0.999**self.t)
+            return x - self.rate * m / (np.sqrt(v) + 1e-8)
+
+        return jax.tree.map(update, params, self.m, self.v)

@@ -1,0 +1,88 @@
+import pytest
+
+from ngcf_jax import InputError
+from ngcf_jax.models.table import MODELS
+from ngcf_jax.training.plan import resolve
+from ngcf_jax.training.recipe import BUILT_IN
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("ngfc",), "Unknown model 'ngfc'. Did you mean 'ngcf'"),
+        (("ngcf", "papers"), "Did you mean 'paper'"),
+        (("ngcf", "absent.toml"), "Cannot read the recipe absent.toml"),
+        (("ngcf", "fast", None, {"learing_rate": 1}), "Did you mean 'learning_rate'"),
+        (("ngcf", "fast", None, {"layers": 2}), "ngcf with the softmax.*mean 'layer_sizes'"),
+        (("mf", "fast", None, {"node_dropout": 0.1}), "for mf with"),
+        (("ngcf", "paper", None, {"temperature": 0.1}), "with the bpr objective: 'temperature'"),
+        (("ngcf", "fast", None, {"message_dropout": 1}), "from 0 to below 1, not 1"),
+        (("ngcf", "fast", None, {"learning_rate": "nan"}), "must be a number, above 0"),
+        (("ngcf", "fast", None, {"batch_size": 1.5}), "must be a whole number"),
+        (("ngcf", "fast", None, {"batch_size": True}), "must be a whole number"),
+        (("ngcf", "fast", None, {"seed": 2**31}), "below 2,147,483,648"),
+        (("ngcf", "fast", None, {"layer_sizes": "64,x"}), "layer_sizes must be"),
+        (("ngcf", "fast", None, {"sparse": "csr"}), "one of auto, bcoo, bcsr"),
+        (("ngcf", "fast", None, {"refit": "maybe"}), "true or false"),
+        (("ngcf", "fast", None, {"select_on": "recall"}), "as in recall@20"),
+        (("ngcf", "fast", None, {"max_steps": 0}), "max_steps or max_epochs"),
+        (("ngcf", "fast", None, {"pretrain": "ngcf"}), "other models, each once"),
+        (("ngcf", "fast", None, {}, {"l2": 1}), "pretrain names no model"),
+        (("ngcf", "paper", None, {}, {"embedding_size": 8}), "for the whole run"),
+    ],
+)
+def test_bad_settings_are_refused_with_the_cause(arguments, message):
+    with pytest.raises(InputError, match=message):
+        resolve(*arguments)
+
+
+@pytest.mark.parametrize("recipe", BUILT_IN)
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_has_every_recipe(model, recipe):
+    assert resolve(model, recipe).stages[-1].name == model
+
+
+def test_the_paper_recipe_is_the_papers():
+    mf, ngcf = resolve("ngcf", "paper", "gowalla").stages
+    expected = {
+        "objective": "bpr",
+        "batch_size": 1024,
+        "embedding_size": 64,
+        "embedding_std": 0,
+        "layer_sizes": (64, 64, 64),
+        "message_dropout": 0.1,
+        "node_dropout": 0,
+        "variant": "paper",
+        "normalize_layers": False,
+        "l2_on": "parameters",
+        "patience": 50,
+    }
+    assert ngcf.settings().items() >= expected.items()
+    assert (mf.name, mf.config.objective) == ("mf", "bpr")
+
+
+def test_pretraining_shares_the_width_and_the_limit_and_has_its_own_rate():
+    settings = {"embedding_size": "8", "max_steps": "1e3", "learning_rate": 0.5}
+    mf, ngcf = resolve("ngcf", "paper", None, settings, {"learning_rate": "0.25"}).stages
+    assert (mf.model.embedding_size, mf.config.max_steps, mf.config.max_epochs) == (8, 1000, 0)
+    assert (mf.optimizer.learning_rate, ngcf.optimizer.learning_rate) == (0.25, 0.5)
+
+
+def test_deeper_tables_of_a_recipe_file_win_and_others_do_not_apply(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text("l2 = 1\n[mf.bpr.gowalla]\nl2 = 3\n[mf]\nl2 = 2\n[softmax]\nl2 = 9\n")
+
+    def l2(model, dataset):
+        return resolve(model, str(path), dataset).stages[-1].objective.l2
+
+    assert (l2("ngcf", "gowalla"), l2("mf", None), l2("mf", "gowalla")) == (1, 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("patients = 1", "'patience'"), ("[gowala]\nl2 = 1", "'gowalla'"), ("l2 =", "Cannot read")],
+)
+def test_a_faulty_recipe_file_is_refused(tmp_path, text, message):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        resolve("ngcf", str(tmp_path / "mine.toml"))

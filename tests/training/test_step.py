@@ -1,0 +1,68 @@
+import chex
+import jax
+import numpy as np
+import pytest
+
+from ngcf_jax.training import plan, stages, step
+from ngcf_jax.training.configs import OptimizerConfig
+from tests import reference
+from tests.helpers import SMALL, only_cpu, random_pairs
+
+
+def start(recipe, pairs, **settings):
+    task = stages.prepare(plan.resolve("ngcf", recipe, None, settings), pairs, pairs)[-1].refit
+    return task, step.initial_state(task.model, task.optimizer, task.graph, task.key, {})
+
+
+@pytest.mark.parametrize("recipe", ["paper", "authors"])
+def test_bpr_recipes_follow_the_reference_step_for_step(recipe):
+    """From the same weights and batches. The rate and L2 are raised so that each has an effect."""
+    pairs = random_pairs(5, 6, density=0.5)
+    sizes = {"embedding_size": 3, "layer_sizes": (3, 2, 2), "message_dropout": 0}
+    task, state = start(recipe, pairs, **sizes, learning_rate=0.02, l2=0.05, batch_size=16)
+    params = reference.float64(state.params)
+    adam, losses = reference.Adam(params, 0.02), []
+    draw = jax.jit(task.objective.draw)
+    for number in range(25):
+        batch = jax.device_get(draw(step.keys_of_step(task.key, number)[0], task.graph))
+
+        def expected_loss(params, batch=batch):
+            vectors = reference.ngcf(pairs.toarray(), params, task.model.config)
+            return reference.bpr(vectors, 5, batch, params, task.objective.config)
+
+        state, loss = step.train_steps(*task, state, 1)
+        assert loss == pytest.approx(expected_loss(params), rel=1e-4)
+        params = adam.step(params, reference.gradient(expected_loss, params))
+        losses.append(loss)
+    chex.assert_trees_all_close(state.params, params, atol=1e-4)
+    assert losses[-1] < 0.7 * losses[0]
+
+
+@only_cpu
+def test_how_steps_are_cut_into_dispatches_changes_nothing():
+    task, whole = start("paper", SMALL.train, node_dropout=0.1)
+    cut = jax.tree.map(jax.numpy.copy, whole)
+    whole, _ = step.train_steps(*task, whole, 6)
+    for count in (1, 0, 3, 2):
+        cut, _ = step.train_steps(*task, cut, count)
+    chex.assert_trees_all_equal(cut, whole)
+
+
+@pytest.mark.parametrize("recipe", ["fast", "paper"])
+def test_every_sparse_form_gives_the_same_loss(recipe):
+    losses = []
+    for sparse in ("auto", "bcoo", "bcsr"):
+        task, state = start(recipe, SMALL.train, sparse=sparse, layer_sizes=(8, 8))
+        losses.append(step.train_steps(*task, state, 3)[1])
+    chex.assert_trees_all_close(*losses, rtol=1e-4)
+
+
+def test_rates_decay_and_weight_decay_by_hand():
+    config = OptimizerConfig(learning_rate=0.1, weight_rate_ratio=0.5, weight_decay=2, half_life=1)
+    params = {"embeddings": np.float32(3), "layer": {"kernel": np.float32(3)}}
+    adam = step.adam(config)
+    moments = adam.init(params)
+    for rate in (0.1, 0.05):  # A constant gradient makes Adam's direction exactly 1.
+        updates, moments = adam.update(jax.tree.map(np.ones_like, params), moments, params)
+        expected = {"embeddings": -rate * (1 + 2 * 3), "layer": {"kernel": -rate / 2}}
+        chex.assert_trees_all_close(updates, expected, rtol=1e-4)
