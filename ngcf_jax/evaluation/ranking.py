@@ -67,7 +67,7 @@ class Scorer(NamedTuple):
                 *self, padded, -(-len(some) // block), min(k, n_items), seen, losing_ties
             )
             scores, items = (np.asarray(part).reshape(per_call, -1)[: len(some)] for part in ranked)
-            if not (scores < np.inf).all():
+            if np.isnan(scores).any():
                 raise NonFiniteScores("The model's scores are not finite, so it cannot rank items.")
             yield Lists(some, np.where(scores > -np.inf, items, -1), scores)
 
@@ -89,9 +89,11 @@ def _rank(
     def rank_block(block: Array, ranked: tuple[Array, Array]) -> tuple[Array, Array]:
         with jax.default_matmul_precision("highest"):
             scores = model.run("score_block", params, graph, state, users[block])
+        finite = jnp.isfinite(scores.sum(axis=1, keepdims=True))
         if losing_ties is not None:
             scores = losing_ties.fold_rows(users[block], _lower_slightly, scores)
         best, items = top_k(seen.fold_rows(users[block], _exclude, scores), k)
+        best = jnp.where(finite, best, jnp.nan)
         return ranked[0].at[block].set(best), ranked[1].at[block].set(items)
 
     shape = (*users.shape, k)

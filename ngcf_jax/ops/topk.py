@@ -10,20 +10,15 @@ def top_k(scores: Array, k: int) -> tuple[Array, Array]:
     """What `lax.top_k` returns for `scores` [rows, n], ties included, without sorting whole rows.
 
     The k best entries lie in the k groups with the highest maxima, so only those are searched.
-    A NaN counts as the best entry, where the caller cannot miss it.
+    Check for NaN beforehand: the CPU's vectorised maximum passes over it.
     """
     rows, n = scores.shape
     if n <= 2 * k * _GROUP:
-        return _nan_first_top_k(scores, k)
+        return lax.top_k(scores, k)
     window, padding = (1, _GROUP), ((0, 0), (0, -n % _GROUP))
     maxima = lax.reduce_window(scores, -jnp.inf, lax.max, window, window, padding)
-    groups = jnp.sort(_nan_first_top_k(maxima, k)[1], axis=1)
+    groups = jnp.sort(lax.top_k(maxima, k)[1], axis=1)
     columns = (groups[:, :, None] * _GROUP + jnp.arange(_GROUP)).reshape(rows, -1)
     candidates = jnp.take_along_axis(scores, columns, axis=1, mode="fill", fill_value=-jnp.inf)
-    best, places = _nan_first_top_k(candidates, k)
+    best, places = lax.top_k(candidates, k)
     return best, jnp.take_along_axis(columns, places, axis=1)
-
-
-def _nan_first_top_k(scores: Array, k: int) -> tuple[Array, Array]:
-    # lax.top_k orders floats by their bits, which puts a NaN with its sign bit set last.
-    return lax.top_k(jnp.where(jnp.isnan(scores), jnp.nan, scores), k)

@@ -83,8 +83,8 @@ def test_a_constant_scorer_gets_no_hit_among_100_candidates(constant):
     assert found["hr@10"] == 0
 
 
-@pytest.mark.parametrize("bad", [np.nan, np.inf])
-@pytest.mark.parametrize("item", [0, 1, 1999])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("item", [1, 777, 1999])
 def test_scores_that_are_not_finite_are_an_error(bad, item):
     scores = np.ones((2, 2000))
     scores[1, item] = bad

@@ -46,7 +46,7 @@ def test_the_train_step_lowers_for_accelerators(name, recipe):
     task = task_of(name, recipe)
     traced = step.train_steps.trace(*task, jax.eval_shape(lambda: first_state(task)), 1)
     for platform in ("tpu", "cuda"):
-        program = traced.lower(lowering_platforms=[platform]).as_text()
+        program = traced.lower(lowering_platforms=(platform,)).as_text()
         assert "stablehlo.while" in program
         assert "cpu_csr" not in program
         assert "callback" not in program

@@ -68,7 +68,7 @@ def test_a_matrix_without_entries_gives_zeros():
 
 def test_auto_uses_the_csr_kernel_both_ways_on_a_cpu():
     gradient = jax.jit(jax.grad(lambda x, matrix: jnp.sin(matrix @ x).sum()))
-    program = gradient.trace(X, matrix_of(DENSE)).lower(lowering_platforms=["cpu"]).as_text()
+    program = gradient.trace(X, matrix_of(DENSE)).lower(lowering_platforms=("cpu",)).as_text()
     assert program.count("cpu_csr_sparse_dense") == 2
 
 

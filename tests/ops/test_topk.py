@@ -17,11 +17,3 @@ def test_equals_a_stable_sort(n, k, levels):
     best, places = top_k(scores, k)
     np.testing.assert_array_equal(places, expected)
     np.testing.assert_array_equal(best, np.take_along_axis(scores, expected, 1))
-
-
-@pytest.mark.parametrize("n", [40, 3001])
-@pytest.mark.parametrize("nan", [np.nan, -np.nan])
-def test_a_nan_anywhere_comes_first(n, nan):
-    scores = np.random.default_rng(0).normal(size=(40, n)).astype(np.float32)
-    scores[np.arange(40), -np.arange(40)] = nan
-    assert np.isnan(top_k(scores, 3)[0][:, 0]).all()

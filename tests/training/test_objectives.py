@@ -58,7 +58,7 @@ def test_the_batch_duplicated_has_the_same_loss(config):
     case = Case(config)
     once, _ = case.loss_and_gradients()
     case.batch = jax.tree.map(lambda part: np.concatenate([part, part]), case.batch)
-    assert case.loss_and_gradients()[0] == pytest.approx(once, rel=1e-5)
+    assert case.loss_and_gradients()[0] == pytest.approx(float(once), rel=1e-5)
 
 
 @pytest.mark.parametrize(("gap", "expected"), [(1e4, 0), (-1e4, 1e4)])

@@ -1,0 +1,86 @@
+"""ngcf-jax's side of the benchmark."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import jax
+
+from experiments.benchmarks import protocol
+from ngcf_jax.data.dataset import Dataset
+from ngcf_jax.evaluation.full_ranking import FullRanking
+from ngcf_jax.evaluation.ranking import Scorer
+from ngcf_jax.training import loop, plan, stages, step
+
+_PAPER_SETTINGS = {
+    "batch_size": protocol.BATCH_SIZE,
+    "embedding_size": protocol.WIDTH,
+    "learning_rate": protocol.LEARNING_RATE,
+    "l2": protocol.L2,
+    "pretrain": (),
+}
+_STEPS_BETWEEN_LOOKS = 5
+
+
+def step_seconds(data: Dataset, model: str, recipe: str, **settings: object) -> float:
+    """One step with its sampling, in dispatches as long as the training loop's."""
+    task, state = _start(data, model, recipe, **_PAPER_SETTINGS, **settings)
+
+    def run(count: int) -> None:
+        nonlocal state
+        state, _ = jax.block_until_ready(step.train_steps(*task, state, count))
+
+    count = max(round(loop.DISPATCH_SECONDS * 2 / protocol.median_seconds(lambda: run(2), 1)), 1)
+    return protocol.median_seconds(lambda: run(count), repeats=3) / count
+
+
+def evaluation_seconds(data: Dataset) -> float:
+    """Propagation, every test user's list, and all the metrics."""
+    task, state = _start(data, "ngcf", "authors", **_PAPER_SETTINGS)
+    test = FullRanking.of(task.graph.history.blocks, data.test, (protocol.K,))
+    return protocol.median_seconds(lambda: test(Scorer.of(task.model, state.params, task.graph)), 1)
+
+
+def seconds_to_recall(data: Dataset, recall: float, max_steps: int = 200) -> float | None:
+    """Training time of the default NGCF until its test recall is `recall`. It chooses nothing."""
+    task, state = _start(data, "ngcf", "fast")
+    test = FullRanking.of(task.graph.history.blocks, data.test, (protocol.K,))
+    state, _ = jax.block_until_ready(step.train_steps(*task, state, 0))
+    seconds = 0.0
+    while state.step < max_steps:
+        start = time.perf_counter()
+        state, _ = jax.block_until_ready(step.train_steps(*task, state, _STEPS_BETWEEN_LOOKS))
+        seconds += time.perf_counter() - start
+        if test(Scorer.of(task.model, state.params, task.graph))[f"recall@{protocol.K}"] >= recall:
+            return seconds
+    return None
+
+
+def default_run(data_flags: list[str]) -> dict:
+    """`ngcf-jax train` in a new process with nothing compiled: its time, memory and result."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "ngcf_jax", "train", *data_flags, f"--out={folder}/run"]
+        environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": f"{folder}/compiled"}
+        start = time.perf_counter()
+        process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        result = json.loads(Path(folder, "run", "result.json").read_text())
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    kept = {name: result[name] for name in ("test", "validation", "steps")}
+    return {"seconds": seconds, "peak_gb": peak_bytes / 1e9, "phases": result["seconds"], **kept}
+
+
+def _start(
+    data: Dataset, model: str, recipe: str, **settings: object
+) -> tuple[loop.Task, step.TrainState]:
+    resolved = plan.resolve(model, recipe, data.label, settings)
+    task = stages.prepare(resolved, data.train, data.train)[-1].refit
+    return task, step.initial_state(task.model, task.optimizer, task.graph, task.key, {})

@@ -1,0 +1,47 @@
+"""Sets up the peers' venv and runs them in it."""
+
+import json
+import subprocess
+import tempfile
+import venv
+from pathlib import Path
+
+import platformdirs
+import scipy.sparse
+
+from ngcf_jax import progress
+from ngcf_jax.data.dataset import Dataset
+
+PEERS = ("recbole", "pytorch", "pyg")
+_REQUIREMENTS = Path(__file__).with_name("peers") / "requirements.txt"
+
+
+def ensure_venv() -> Path:
+    """The Python of a per-user venv that holds the peers."""
+    folder = platformdirs.user_cache_path("ngcf-jax") / "peers"
+    python, installed = folder / "bin" / "python", folder / "requirements.txt"
+    if not installed.exists() or installed.read_text() != _REQUIREMENTS.read_text():
+        progress.note(f"Installing the peers in {folder}.")
+        venv.create(folder, with_pip=True, symlinks=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", _REQUIREMENTS], check=True)
+        installed.write_text(_REQUIREMENTS.read_text())
+    return python
+
+
+def measure(python: Path, data: Dataset, device: str) -> dict[str, dict[str, float]]:
+    """Seconds by peer and job. A peer that fails is reported and has no figures."""
+    seconds = {}
+    with tempfile.TemporaryDirectory() as folder:
+        scipy.sparse.save_npz(f"{folder}/train.npz", data.train)
+        scipy.sparse.save_npz(f"{folder}/test.npz", data.test)
+        for peer in PEERS:
+            progress.note(f"Timing {peer} on {data.label}.")
+            command = [str(python), "-m", "experiments.benchmarks.peers", peer, folder, device]
+            done = subprocess.run(
+                command, cwd=Path(__file__).parents[2], capture_output=True, text=True
+            )
+            if done.returncode:
+                progress.note(f"{peer} failed, so it has no figures:\n{done.stderr[-1000:]}")
+            else:
+                seconds[peer] = json.loads(Path(folder, f"{peer}.json").read_text())
+    return seconds

@@ -1,0 +1,31 @@
+from experiments.benchmarks import ours, peer_runner, report
+from tests.helpers import SMALL
+
+
+def test_the_table_gives_each_peers_time_over_ours():
+    measured = {
+        "train_pairs": 10 * 1024 + 1,
+        "ours": {"ngcf_paper_step": 0.25, "default_run": 4.0, "to_published_recall": None},
+        "peers": {"recbole": {"ngcf_step": 2.0}, "pytorch": {"ngcf_step": 0.5}},
+    }
+    assert report.table("x", measured).splitlines()[2:] == [
+        "| NGCF step, `paper` | 250 ms | RecBole 2.0 s, **8.0x**; tuned PyTorch 500 ms, **2.0x** |",
+        "| Training to the paper's recall@20 | not reached | |",
+        "| Whole default run | 4.0 s | RecBole's NGCF epoch 22.0 s, **5.5x** |",
+    ]
+
+
+def test_a_peer_that_fails_is_reported_and_has_no_figures(tmp_path, capsys):
+    python = tmp_path / "python"
+    python.write_text(
+        '#!/bin/sh\n[ "$3" = pyg ] || { echo no torch >&2; exit 1; }\n'
+        'echo \'{"lightgcn_step": 1}\' > "$4/$3.json"\n'
+    )
+    python.chmod(0o755)
+    assert peer_runner.measure(python, SMALL, "cpu") == {"pyg": {"lightgcn_step": 1}}
+    assert "recbole failed, so it has no figures:\nno torch" in capsys.readouterr().err
+
+
+def test_a_recall_out_of_reach_has_no_time():
+    assert ours.seconds_to_recall(SMALL, 0.1, max_steps=5) > 0
+    assert ours.seconds_to_recall(SMALL, 1.1, max_steps=5) is None
