@@ -42,7 +42,7 @@ def evaluation_seconds(data: Dataset) -> float:
     """Propagation, every test user's list, and all the metrics."""
     task, state = _start(data, "ngcf", "authors", **_PAPER_SETTINGS)
     test = FullRanking.of(task.graph.history.blocks, data.test, (protocol.K,))
-    return protocol.median_seconds(lambda: test(Scorer.of(task.model, state.params, task.graph)), 1)
+    return protocol.median_seconds(lambda: test(Scorer.of(task.model, state.trained_params, task.graph)), 1)
 
 
 def seconds_to_recall(data: Dataset, recall: float, max_steps: int = 200) -> float | None:
@@ -55,7 +55,7 @@ def seconds_to_recall(data: Dataset, recall: float, max_steps: int = 200) -> flo
         start = time.perf_counter()
         state, _ = jax.block_until_ready(step.train_steps(*task, state, _STEPS_BETWEEN_LOOKS))
         seconds += time.perf_counter() - start
-        if test(Scorer.of(task.model, state.params, task.graph))[f"recall@{protocol.K}"] >= recall:
+        if test(Scorer.of(task.model, state.trained_params, task.graph))[f"recall@{protocol.K}"] >= recall:
             return seconds
     return None
 

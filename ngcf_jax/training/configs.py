@@ -48,6 +48,9 @@ class OptimizerConfig(Settings):
         1.0, "The other weights' learning rate, as a multiple of the embeddings'.", NON_NEGATIVE
     )
     weight_decay: float = setting(0.0, "Decoupled weight decay of the embeddings.", NON_NEGATIVE)
+    averaging: float = setting(
+        0.0, "Use the weights' running mean over about this share of the steps so far.", RATE
+    )
     half_life: int = setting(
         0, "Steps in which the learning rate halves; 0 keeps it constant.", NON_NEGATIVE
     )

@@ -149,7 +149,7 @@ class _Run:
 
     def outcome(self) -> Outcome:
         if not self.validation:
-            return Outcome(self.state.params, self.step, [], self.clock.seconds)
+            return Outcome(self.state.trained_params, self.step, [], self.clock.seconds)
         # This last look stays out of the checkpoint: a run with a higher limit would not take it.
         if self.step % self.validation.every:
             self._validate(self.validation)
@@ -166,7 +166,7 @@ class _Run:
 
     def _validate(self, validation: Validation) -> None:
         with self.clock.timing("validate"):
-            scorer = Scorer.of(self.task.model, self.state.params, self.task.graph)
+            scorer = Scorer.of(self.task.model, self.state.trained_params, self.task.graph)
             try:
                 metrics = validation.evaluate(scorer)
             except NonFiniteScores:
@@ -178,7 +178,7 @@ class _Run:
 
     def _copy_params(self) -> Params:
         """The next dispatch reuses the state's memory."""
-        return jax.tree.map(lambda leaf: jax.device_get(leaf).copy(), self.state.params)
+        return jax.tree.map(lambda leaf: jax.device_get(leaf).copy(), self.state.trained_params)
 
     def _diverged(self) -> InputError:
         kept = " Earlier checkpoints are kept." if self.checkpoints else ""

@@ -18,6 +18,12 @@ class TrainState(NamedTuple):
     step: Array
     params: Params
     optimizer: optax.OptState
+    average: Params | None
+
+    @property
+    def trained_params(self) -> Params:
+        """The weights to evaluate and keep."""
+        return self.params if self.average is None else self.average
 
 
 def adam(config: OptimizerConfig) -> optax.GradientTransformation:
@@ -50,7 +56,8 @@ def initial_state(
     params = model.initial_params(key, graph)
     if pretrained:
         params = model.start_from(params, pretrained)
-    return TrainState(jnp.int32(0), params, adam(optimizer).init(params))
+    average = params if optimizer.averaging else None
+    return TrainState(jnp.int32(0), params, adam(optimizer).init(params), average)
 
 
 def keys_of_step(key: Array, step: Array | int) -> Array:
@@ -73,7 +80,11 @@ def train_step(
         model, state.params, graph, batch, dropout_key
     )
     updates, moments = adam(optimizer).update(gradients, state.optimizer, state.params)
-    return TrainState(state.step + 1, optax.apply_updates(state.params, updates), moments), loss
+    params, average = optax.apply_updates(state.params, updates), None
+    if optimizer.averaging:
+        newest_share = 1 / (1 + optimizer.averaging * state.step)
+        average = optax.incremental_update(params, state.average, newest_share)
+    return TrainState(state.step + 1, params, moments, average), loss
 
 
 @functools.partial(jax.jit, static_argnames=("model", "optimizer"), donate_argnames="state")
