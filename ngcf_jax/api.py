@@ -9,16 +9,16 @@ from typing import Any
 import jax
 
 from ngcf_jax import progress
-from ngcf_jax.data import item_lists, named, splits
-from ngcf_jax.data.dataset import Dataset
+from ngcf_jax.data import folders, named
+from ngcf_jax.data.dataset import Dataset, count_notes
 from ngcf_jax.errors import InputError
-from ngcf_jax.evaluation.full_ranking import FullRanking
 from ngcf_jax.evaluation.ranking import Scorer
 from ngcf_jax.ops import runtime
 from ngcf_jax.recommender.recommender import Recommender
 from ngcf_jax.recommender.trained import Trained
 from ngcf_jax.stopwatch import Stopwatch
 from ngcf_jax.training import objectives, stages
+from ngcf_jax.training.holdout import Holdout
 from ngcf_jax.training.loop import Outcome
 from ngcf_jax.training.plan import Plan, resolve
 from ngcf_jax.training.run_folder import RunFolder
@@ -79,69 +79,60 @@ def _read(data: object) -> Dataset:
         what = data if isinstance(data, str | Path) else f"A {type(data).__name__}"
         raise InputError(f"{what} is not a folder. Give a folder with train.txt and test.txt.")
     folder = Path(data).expanduser()
-    return item_lists.read_folder(folder, folder.resolve().name)
+    return folders.read_folder(folder, folder.resolve().name)
 
 
 def _experiment(
     plan: Plan, data: Dataset, folder: RunFolder | None, resume: bool, clock: Stopwatch
 ) -> Trained:
-    run = plan.run
-    if skipped := objectives.has_every_item(data.train).sum():
-        note = f"Users who have every item, and so are skipped in training: {skipped:,}."
-        data = dataclasses.replace(data, notes=(*data.notes, note))
+    skipped = objectives.has_every_item(data.train).sum()
+    notes = count_notes({"Users who have every item, and so are skipped in training": skipped})
+    data = dataclasses.replace(data, notes=data.notes + notes)
+    with clock.timing("prepare"):
+        holdout = Holdout.of(data, plan.run)
+        plan = dataclasses.replace(plan, run=holdout.run)
+        prepared = stages.prepare(plan, data.train, holdout.kept)
+        validation = stages.validation_sample(prepared, holdout)
+    if folder:
+        identity = plan.identity() | {"the data": f"{data} (fingerprint {data.fingerprint()})"}
+        folder.begin(identity, {each.stage.name: each.max_steps for each in prepared}, resume)
     _announce(plan, data)
 
-    with clock.timing("prepare"):
-        kept, held = splits.hold_out(data.train, run.validation_share, run.seed)
-        if not held.nnz:
-            raise InputError(
-                f"Too few of the {data.train.nnz:,} training pairs can be held out for validation: "
-                f"a user's only item never is. Add data, or raise validation_share."
-            )
-        prepared = stages.prepare(plan, data.train, kept)
-        last = prepared[-1]
-        capacity = max(held.nnz, data.test.nnz)  # One size, so that both share one program.
-        validation = FullRanking.of(last.selection.graph.history.blocks, held, run.ks, capacity)
-        validation = validation.sample(run.validation_users, run.seed)
-        test = FullRanking.of(last.refit.graph.history.blocks, data.test, run.ks, capacity)
-
     checkpoints = folder.checkpoint_folder if folder else None
-    if folder:
-        limits = {each.stage.name: each.max_steps for each in prepared}
-        folder.begin(
-            plan.identity() | {"the data": f"{data} (fingerprint {data.fingerprint()})"},
-            limits,
-            resume,
-        )
-    selected = stages.select(prepared, validation, run.select_on, checkpoints)
-    refitted = stages.refit(prepared, selected, checkpoints) if run.refit else []
+    selected = stages.select(prepared, validation, plan.run.select_on, checkpoints)
+    refitted = stages.refit(prepared, selected, checkpoints) if plan.run.refit else []
     for outcome in (*selected, *refitted):
         clock.add(outcome.seconds)
 
-    task, params = (
-        (last.refit, refitted[-1].params) if run.refit else (last.selection, selected[-1].params)
-    )
-    with clock.timing("test"):
-        scorer = Scorer.of(task.model, params, task.graph)
-        metrics = test(scorer)
-    protocol = {
-        "name": "full ranking",
-        "test_users": len(test.users),
-        "validation_users": len(validation.users),
-        "validation_pairs": held.nnz,
-        "refit": run.refit,
+    reports = {}
+    for each, chosen, final in zip(prepared, selected, refitted or selected, strict=True):
+        reports[each.stage.name] = _selection_report(chosen)
+        if each is prepared[-1] or plan.run.test_pretrained:
+            with clock.timing("test"):
+                task = each.refit if refitted else each.selection
+                scorer = Scorer.of(task.model, final.params, task.graph)
+                reports[each.stage.name] = holdout.test_results(scorer) | reports[each.stage.name]
+
+    last = plan.stages[-1]
+    result = reports.pop(last.name) | {
+        "pretraining": reports,
+        "protocol": {
+            "name": holdout.name,
+            "test_users": len(set(holdout.test.users)),
+            "validation_users": len(validation.users),
+            "validation_pairs": data.train.nnz - holdout.kept.nnz,
+            "refit": plan.run.refit,
+        },
+        "seconds": clock.seconds | {"total": sum(clock.seconds.values())},
+        "data": data.summary(),
+        "config": plan.settings(),
+        "versions": runtime.versions(),
+        "device": runtime.device(),
     }
-    result = {"test": metrics, "protocol": protocol} | _report(plan, data, selected, clock)
+    params, state = jax.device_get((scorer.params, scorer.state))
+    pairs = data.train if refitted else holdout.kept
     return Trained(
-        last.stage.name,
-        last.stage.model,
-        jax.device_get(params),
-        jax.device_get(scorer.state),
-        data.users,
-        data.items,
-        data.train if run.refit else kept,
-        data.train,
-        result,
+        last.name, last.model, params, state, data.users, data.items, pairs, data.train, result
     )
 
 
@@ -153,20 +144,7 @@ def _announce(plan: Plan, data: Dataset) -> None:
     progress.note(f"Recipe {plan.recipe}: {steps}, on {runtime.device()['kind']}.")
 
 
-def _report(plan: Plan, data: Dataset, selected: list[Outcome], clock: Stopwatch) -> dict:
-    *earlier, last = selected
-    chosen = next(point for point in last.curve if point["step"] == last.steps)
-    return {
-        "validation": {name: value for name, value in chosen.items() if "@" in name},
-        "steps": last.steps,
-        "seconds": clock.seconds | {"total": sum(clock.seconds.values())},
-        "data": data.summary(),
-        "config": plan.settings(),
-        "curve": last.curve,
-        "pretraining": {
-            stage.name: {"steps": outcome.steps, "curve": outcome.curve}
-            for stage, outcome in zip(plan.stages, earlier, strict=False)
-        },
-        "versions": runtime.versions(),
-        "device": runtime.device(),
-    }
+def _selection_report(outcome: Outcome) -> dict:
+    chosen = next(point for point in outcome.curve if point["step"] == outcome.steps)
+    metrics = {name: value for name, value in chosen.items() if "@" in name}
+    return {"validation": metrics, "steps": outcome.steps, "curve": outcome.curve}

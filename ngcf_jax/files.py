@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Reads and writes files, with errors that name them. A file appears whole or not at all."""
 
 import contextlib
 import json
@@ -27,6 +27,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def write_json(path: Path, content: dict) -> None:

@@ -1,13 +1,17 @@
 """Small data, and ways to look at results, that several test files use."""
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
 from ngcf_jax.data.demo import synthetic
 from ngcf_jax.data.pairs import pairs_of
+from ngcf_jax.evaluation.ranking import Scorer
+from ngcf_jax.models.base import Encoded, Model
 
 SMALL = synthetic(users=60, items=48, events=700, communities=4)
+WIDE = synthetic(users=60, items=160, events=900, communities=4)  # Room for 99 negatives.
 
 only_cpu = pytest.mark.skipif(
     jax.default_backend() != "cpu", reason="Only on a CPU is a run repeatable to the last bit"
@@ -35,3 +39,17 @@ def write_folder(folder, dataset=SMALL):
         ]
         (folder / f"{name}.txt").write_text("".join(lines))
     return folder
+
+
+class Lookup(Model):
+    """Its state is a table of scores."""
+
+    def score_pairs(self, graph, state, users, items):
+        return state.users[users[:, None], items]
+
+
+def lookup_scorer(scores):
+    model, scores = Lookup(None), jnp.asarray(scores, jnp.float32)
+    return Scorer(
+        model, {}, model.build_graph(from_dense(np.eye(*scores.shape))), Encoded(scores, None)
+    )

@@ -74,7 +74,7 @@ def lightgcn(history, params, config):
 
 def bpr(vectors, n_users, batch, params, config):
     users = vectors[batch.users]
-    positives, negatives = vectors[n_users + batch.positives], vectors[n_users + batch.negatives]
+    positives, negatives = vectors[n_users + batch.items.T]
     gaps = (users * positives).sum(1) - (users * negatives).sum(1)
     ranking = -np.log(1 / (1 + np.exp(-gaps))).sum()
     if config.l2_on == "batch":
@@ -82,6 +82,14 @@ def bpr(vectors, n_users, batch, params, config):
     else:
         penalty = sum((leaf * leaf).sum() for leaf in jax.tree.leaves(params))
     return (ranking + config.l2 * penalty) / len(gaps)
+
+
+def bce(vectors, n_users, batch, l2):
+    chances = 1 / (
+        1 + np.exp(-(vectors[batch.users, None] * vectors[n_users + batch.items]).sum(2))
+    )
+    likelihood = np.log(chances[:, 0]).sum() + np.log(1 - chances[:, 1:]).sum()
+    return -likelihood / chances.size + l2 * (vectors * vectors).sum()
 
 
 def softmax(vectors, history, batch, temperature):

@@ -11,7 +11,7 @@ from ngcf_jax import InputError
 from ngcf_jax.data.splits import hold_out
 from ngcf_jax.evaluation import full_ranking, ranking
 from ngcf_jax.training import loop, objectives
-from tests.helpers import SMALL, from_dense, only_cpu
+from tests.helpers import SMALL, WIDE, from_dense, only_cpu
 
 QUICK = {"layer_sizes": (8,), "embedding_size": 8, "max_steps": 40, "select_on": "recall@5"}
 
@@ -115,6 +115,26 @@ def test_ngcf_starts_from_the_trained_mf_embeddings():
     assert ngcf.result["pretraining"]["mf"]["steps"] == mf.result["steps"]
     tables = (model.trained.params["embeddings"] for model in (ngcf, mf))
     chex.assert_trees_all_close(*tables, atol=1e-4)
+
+
+@only_cpu
+def test_dnmf_pretrains_in_one_command_and_its_parts_equal_their_own_runs():
+    settings = {"embedding_size": 4, "batch_size": 64, "max_steps": 20, "protocol": "sampled"}
+    fused = ngcf_jax.fit(
+        WIDE,
+        "dnmf",
+        layer_sizes=4,
+        test_pretrained=True,
+        pretrain_settings={"batch_size": 64},
+        **settings,
+    ).result
+    assert list(fused["pretraining"]) == ["dgmf", "dmlp"]
+    assert fused["curve"][0]["step"] == 0
+    assert fused["protocol"]["name"] == "99 sampled negatives"
+    assert (
+        fused["pretraining"]["dgmf"]["test"]
+        == ngcf_jax.fit(WIDE, "dgmf", **settings).result["test"]
+    )
 
 
 def test_users_who_have_every_item_are_counted():

@@ -1,74 +1,69 @@
-"""Times ngcf-jax and its peers on whatever device JAX finds, and prints the ratios."""
+"""Time ngcf-jax and its peers on whatever device JAX finds, and print the ratios."""
 
 import os
 from pathlib import Path
 
-from absl import app, flags
+from absl import flags
 
-from experiments.benchmarks import ours, peer_runner, protocol, report
-from ngcf_jax import InputError, files, progress
+from experiments import published
+from experiments.benchmarks import ours, peer_runner, report
+from ngcf_jax import files, progress
+from ngcf_jax.cli import program
 from ngcf_jax.data.dataset import Dataset
 from ngcf_jax.data.named import load_named
+from ngcf_jax.errors import unknown
 from ngcf_jax.ops import runtime
 
 _PARTS = ["run", "peers", "steps", "accuracy"]
-DATASETS = flags.DEFINE_list("datasets", ["gowalla", "yelp2018"], "Named data sets.")
-DATA_DIR = flags.DEFINE_string("data_dir", None, "Where named data sets are, or go.")
-PARTS = flags.DEFINE_list("parts", _PARTS, "What to measure.")
-PEERS_PYTHON = flags.DEFINE_string("peers_python", None, "A Python that has the peers already.")
-JSON = flags.DEFINE_string("json", None, "A file for the raw measurements.")
-flags.register_validator(PARTS, lambda parts: set(parts) <= set(_PARTS), f"Choose from {_PARTS}.")
-
-PUBLISHED_RECALL = {"gowalla": 0.1569, "yelp2018": 0.0579, "amazon-book": 0.0337}
 
 
-def main(_: list[str]) -> None:
+def define(values: flags.FlagValues) -> None:
+    flags.DEFINE_list("datasets", "gowalla,yelp2018,lastfm", "Named data sets.", values)
+    flags.DEFINE_string("data_dir", "", "Where named data sets are, or go.", values)
+    flags.DEFINE_list("parts", _PARTS, "What to measure.", values)
+    flags.DEFINE_string("peers_python", None, "A Python that has the peers already.", values)
+    flags.DEFINE_string("json", None, "A file for the raw measurements.", values)
+
+
+def run(values: flags.FlagValues) -> None:
+    for part in set(values.parts) - set(_PARTS):
+        raise unknown("part", part, _PARTS)
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The peers share the GPU.
-    try:
-        datasets = [(name, load_named(name, DATA_DIR.value)) for name in DATASETS.value]
-    except InputError as error:
-        raise app.UsageError(str(error), exitcode=2) from None
+    datasets = {name: load_named(name, values.data_dir) for name in values.datasets}
+    results: dict[str, dict] = {name: {"ours": {}, "peers": {}} for name in datasets}
     # Whole runs go first: a child's peak memory counts what its parent held when it started.
-    runs = {name: _default_run(name) for name, _ in datasets if "run" in PARTS.value}
-    results: dict[str, dict] = {}
-    for name, data in datasets:
-        results[name] = {"train_pairs": data.train.nnz, "peers": _peers(data), "ours": _ours(data)}
-        if name in runs:
-            results[name]["default_run"] = runs[name]
-            results[name]["ours"]["default_run"] = runs[name]["seconds"]
+    for name, data in datasets.items() if "run" in values.parts else ():
+        model = "ngcf" if data.negatives is None else "dnmf"
+        whole = ours.default_run(model, name, values.data_dir)
+        results[name] |= {"default_run": whole, "ours": {f"{model}_run": whole["seconds"]}}
+    for name, data in datasets.items():
+        if "peers" in values.parts:
+            python = Path(values.peers_python or peer_runner.ensure_venv()).absolute()
+            device = "cuda" if runtime.device()["platform"] == "gpu" else "cpu"
+            results[name]["peers"] = peer_runner.measure(python, data, device, _suites(data))
+        results[name]["ours"] |= _ours(name, data, values.parts)
         print(report.table(name, results[name]), end="\n\n", flush=True)
-        if JSON.value:
+        if values.json:
             machine = {"device": runtime.device(), "versions": runtime.versions()}
-            files.write_json(Path(JSON.value), machine | results)
+            files.write_json(Path(values.json), machine | results)
 
 
-def _default_run(name: str) -> dict:
-    return ours.default_run([f"--dataset={name}", f"--data_dir={DATA_DIR.value or ''}"])
+def _suites(data: Dataset) -> list[str]:
+    """The graph models are timed on the NGCF paper's kind of data, and the others on all."""
+    return ["graph", "pairs"] if data.negatives is None else ["pairs"]
 
 
-def _peers(data: Dataset) -> dict:
-    if "peers" not in PARTS.value:
-        return {}
-    python = Path(PEERS_PYTHON.value or peer_runner.ensure_venv()).absolute()
-    device = "cuda" if runtime.device()["platform"] == "gpu" else "cpu"
-    return peer_runner.measure(python, data, device)
-
-
-def _ours(data: Dataset) -> dict:
-    progress.note(f"Timing ngcf-jax on {data.label}.")
+def _ours(name: str, data: Dataset, parts: list[str]) -> dict[str, float | None]:
+    progress.note(f"Timing ngcf-jax on {name}.")
     seconds: dict[str, float | None] = {}
-    if "steps" in PARTS.value:
-        seconds |= {
-            "ngcf_paper_step": ours.step_seconds(data, "ngcf", "paper"),
-            "ngcf_authors_step": ours.step_seconds(data, "ngcf", "authors"),
-            "ngcf_bcoo_step": ours.step_seconds(data, "ngcf", "paper", sparse="bcoo"),
-            "lightgcn_step": ours.step_seconds(data, "lightgcn", "paper", layers=protocol.LAYERS),
-            "evaluation": ours.evaluation_seconds(data),
-        }
-    if "accuracy" in PARTS.value and data.label in PUBLISHED_RECALL:
-        seconds["to_published_recall"] = ours.seconds_to_recall(data, PUBLISHED_RECALL[data.label])
+    if "steps" in parts:
+        seconds |= ours.pair_model_seconds(data)
+        if "graph" in _suites(data):
+            seconds |= ours.graph_model_seconds(data)
+    if "accuracy" in parts and name in published.NGCF_RECALL:
+        seconds["to_published_recall"] = ours.seconds_to_recall(data, published.NGCF_RECALL[name])
     return seconds
 
 
 if __name__ == "__main__":
-    app.run(main)
+    program.run_as_script("experiments.benchmarks")

@@ -1,6 +1,7 @@
 """ngcf-jax's side of the benchmark."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -9,14 +10,16 @@ import time
 from pathlib import Path
 
 import jax
+import optax
 
 from experiments.benchmarks import protocol
 from ngcf_jax.data.dataset import Dataset
 from ngcf_jax.evaluation.full_ranking import FullRanking
 from ngcf_jax.evaluation.ranking import Scorer
+from ngcf_jax.models.base import Params
 from ngcf_jax.training import loop, plan, stages, step
 
-_PAPER_SETTINGS = {
+_PAPER_SETTINGS: dict[str, object] = {
     "batch_size": protocol.BATCH_SIZE,
     "embedding_size": protocol.WIDTH,
     "learning_rate": protocol.LEARNING_RATE,
@@ -26,23 +29,66 @@ _PAPER_SETTINGS = {
 _STEPS_BETWEEN_LOOKS = 5
 
 
-def step_seconds(data: Dataset, model: str, recipe: str, **settings: object) -> float:
+def graph_model_seconds(data: Dataset) -> dict[str, float]:
+    def step_of(model: str, recipe: str, **settings: object) -> float:
+        return _step_seconds(*_start(data, model, recipe, **_PAPER_SETTINGS, **settings))
+
+    task, state = _start(data, "ngcf", "authors", **_PAPER_SETTINGS)
+    test = FullRanking.of(task.graph.history.blocks, data.test, (protocol.K,))
+    return {
+        "ngcf_paper_step": step_of("ngcf", "paper"),
+        "ngcf_authors_step": step_of("ngcf", "authors"),
+        "ngcf_bcoo_step": step_of("ngcf", "paper", sparse="bcoo"),
+        "lightgcn_step": step_of("lightgcn", "paper", layers=protocol.LAYERS),
+        # Propagation, every test user's list, and all the metrics.
+        "evaluation": protocol.median_seconds(
+            lambda: test(Scorer.of(task.model, state.params, task.graph)), repeats=1
+        ),
+    }
+
+
+def pair_model_seconds(data: Dataset) -> dict[str, float]:
+    """An epoch of MF and of NeuMF, with RecBole's mathematics, and the floor that Adam sets."""
+    neumf = {
+        "batch_size": protocol.NEUMF_BATCH_SIZE,
+        "layer_sizes": protocol.NEUMF_LAYERS,
+        "negatives": protocol.NEGATIVES,
+        "optimizer": "adam",
+    }
+    seconds = {}
+    for model, own in {"mf": {}, "neumf": neumf}.items():
+        task, state = _start(data, model, "paper", **_PAPER_SETTINGS | {"l2": 0} | own)
+        assert task.optimizer is not None
+        steps = task.optimizer.steps_per_epoch
+        seconds[f"{model}_adam"] = steps * _adam_seconds(state.params)
+        seconds[f"{model}_epoch"] = steps * _step_seconds(task, state)
+    return seconds
+
+
+def _step_seconds(task: loop.Task, state: step.TrainState) -> float:
     """One step with its sampling, in dispatches as long as the training loop's."""
-    task, state = _start(data, model, recipe, **_PAPER_SETTINGS, **settings)
 
     def run(count: int) -> None:
         nonlocal state
         state, _ = jax.block_until_ready(step.train_steps(*task, state, count))
 
-    count = max(round(loop.DISPATCH_SECONDS * 2 / protocol.median_seconds(lambda: run(2), 1)), 1)
+    count = math.ceil(loop.DISPATCH_SECONDS * 2 / protocol.median_seconds(lambda: run(2), 1))
     return protocol.median_seconds(lambda: run(count), repeats=3) / count
 
 
-def evaluation_seconds(data: Dataset) -> float:
-    """Propagation, every test user's list, and all the metrics."""
-    task, state = _start(data, "ngcf", "authors", **_PAPER_SETTINGS)
-    test = FullRanking.of(task.graph.history.blocks, data.test, (protocol.K,))
-    return protocol.median_seconds(lambda: test(Scorer.of(task.model, state.trained_params, task.graph)), 1)
+def _adam_seconds(params: Params, passes: int = 200) -> float:
+    """One update of every parameter from a gradient that is already there."""
+    adam = optax.adam(protocol.LEARNING_RATE)
+
+    @jax.jit
+    def run(params: Params, gradients: Params) -> Params:
+        def update(_: int, carry: tuple) -> tuple:
+            updates, moments = adam.update(gradients, carry[1])
+            return optax.apply_updates(carry[0], updates), moments
+
+        return jax.lax.fori_loop(0, passes, update, (params, adam.init(params)))[0]
+
+    return protocol.median_seconds(lambda: jax.block_until_ready(run(params, params)), 3) / passes
 
 
 def seconds_to_recall(data: Dataset, recall: float, max_steps: int = 200) -> float | None:
@@ -55,15 +101,19 @@ def seconds_to_recall(data: Dataset, recall: float, max_steps: int = 200) -> flo
         start = time.perf_counter()
         state, _ = jax.block_until_ready(step.train_steps(*task, state, _STEPS_BETWEEN_LOOKS))
         seconds += time.perf_counter() - start
-        if test(Scorer.of(task.model, state.trained_params, task.graph))[f"recall@{protocol.K}"] >= recall:
+        if (
+            test(Scorer.of(task.model, state.trained_params, task.graph))[f"recall@{protocol.K}"]
+            >= recall
+        ):
             return seconds
     return None
 
 
-def default_run(data_flags: list[str]) -> dict:
+def default_run(model: str, dataset: str, data_dir: str) -> dict:
     """`ngcf-jax train` in a new process with nothing compiled: its time, memory and result."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "ngcf_jax", "train", *data_flags, f"--out={folder}/run"]
+        flags = [f"--model={model}", f"--dataset={dataset}", f"--data_dir={data_dir}"]
+        command = [sys.executable, "-m", "ngcf_jax", "train", *flags, f"--out={folder}/run"]
         environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": f"{folder}/compiled"}
         start = time.perf_counter()
         process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)

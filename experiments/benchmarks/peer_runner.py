@@ -12,7 +12,7 @@ import scipy.sparse
 from ngcf_jax import progress
 from ngcf_jax.data.dataset import Dataset
 
-PEERS = ("recbole", "pytorch", "pyg")
+JOBS = [("graph", "recbole"), ("graph", "pytorch"), ("graph", "pyg"), ("pairs", "recbole")]
 _REQUIREMENTS = Path(__file__).with_name("peers") / "requirements.txt"
 
 
@@ -28,20 +28,30 @@ def ensure_venv() -> Path:
     return python
 
 
-def measure(python: Path, data: Dataset, device: str) -> dict[str, dict[str, float]]:
+def measure(python: Path, data: Dataset, device: str, suites: list[str]) -> dict[str, dict]:
     """Seconds by peer and job. A peer that fails is reported and has no figures."""
-    seconds = {}
+    seconds: dict[str, dict] = {}
     with tempfile.TemporaryDirectory() as folder:
         scipy.sparse.save_npz(f"{folder}/train.npz", data.train)
         scipy.sparse.save_npz(f"{folder}/test.npz", data.test)
-        for peer in PEERS:
-            progress.note(f"Timing {peer} on {data.label}.")
-            command = [str(python), "-m", "experiments.benchmarks.peers", peer, folder, device]
+        for suite, peer in (job for job in JOBS if job[0] in suites):
+            progress.note(f"Timing {peer}'s {suite} models on {data.label}.")
+            command = [
+                str(python),
+                "-m",
+                "experiments.benchmarks.peers",
+                peer,
+                suite,
+                folder,
+                device,
+            ]
             done = subprocess.run(
                 command, cwd=Path(__file__).parents[2], capture_output=True, text=True
             )
             if done.returncode:
                 progress.note(f"{peer} failed, so it has no figures:\n{done.stderr[-1000:]}")
             else:
-                seconds[peer] = json.loads(Path(folder, f"{peer}.json").read_text())
+                seconds.setdefault(peer, {}).update(
+                    json.loads(Path(folder, "seconds.json").read_text())
+                )
     return seconds

@@ -13,6 +13,11 @@ L2 = 1e-5
 LEARNING_RATE = 1e-4
 K = 20
 
+# The DNCF paper's.
+NEUMF_BATCH_SIZE = 256
+NEUMF_LAYERS = (256, 128, 64)
+NEGATIVES = 4
+
 
 def median_seconds(work: Callable[[], object], repeats: int) -> float:
     """The median time of `work`, which must wait for its device, after one warm-up call."""

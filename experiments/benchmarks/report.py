@@ -1,7 +1,5 @@
 """One data set's measurements as a Markdown table of ratios."""
 
-from experiments.benchmarks import protocol
-
 # Our job's key and title, and the peers' job that it is set against.
 _ROWS = [
     ("ngcf_paper_step", "NGCF step, `paper`", "ngcf_step"),
@@ -9,33 +7,41 @@ _ROWS = [
     ("ngcf_bcoo_step", "NGCF step, `paper`, `--sparse=bcoo`", "ngcf_step"),
     ("lightgcn_step", "LightGCN step", "lightgcn_step"),
     ("evaluation", "Full evaluation", "evaluation"),
-    ("to_published_recall", "Training to the paper's recall@20", "ngcf_epoch"),
-    ("default_run", "Whole default run", "ngcf_epoch"),
+    ("mf_epoch", "MF-BPR epoch", "mf_epoch"),
+    ("mf_adam", "Its dense Adam passes alone", ""),
+    ("neumf_epoch", "NeuMF epoch", "neumf_epoch"),
+    ("neumf_adam", "Its dense Adam passes alone", ""),
+    (
+        "to_published_recall",
+        "Training to the paper's recall@20, against one NGCF epoch",
+        "ngcf_epoch",
+    ),
+    ("ngcf_run", "Whole default NGCF run, against one NGCF epoch", "ngcf_epoch"),
+    ("dnmf_run", "Whole default DNMF run, against 20 NeuMF epochs", "neumf_20_epochs"),
 ]
 _PEER_NAMES = {"recbole": "RecBole", "pytorch": "tuned PyTorch", "pyg": "PyG"}
 
 
 def table(name: str, measured: dict) -> str:
-    ours, peers = measured["ours"], measured["peers"]
-    if recbole := peers.get("recbole"):
-        steps = -(-measured["train_pairs"] // protocol.BATCH_SIZE)
-        peers = peers | {"recbole": recbole | {"ngcf_epoch": steps * recbole["ngcf_step"]}}
-    lines = [f"| {name} | ngcf-jax | peers: their time, and it divided by ours |"]
-    lines.append("| --- | --- | --- |")
+    ours = measured["ours"]
+    lines = [
+        f"| {name} | ngcf-jax | each peer's time, and its ratio to ours |",
+        "| --- | --- | --- |",
+    ]
     for key, title, job in _ROWS:
         if key in ours and ours[key] is None:
             lines.append(f"| {title} | not reached | |")
         elif key in ours:
-            suffix = "'s NGCF epoch" if job == "ngcf_epoch" else ""
             cells = [
-                f"{_PEER_NAMES[peer]}{suffix} {_time(jobs[job])}, **{jobs[job] / ours[key]:.1f}x**"
-                for peer, jobs in peers.items()
+                f"{_PEER_NAMES[peer]} {_time(jobs[job])}, **{jobs[job] / ours[key]:.1f}x**"
+                for peer, jobs in measured["peers"].items()
                 if job in jobs
             ]
             lines.append(f"| {title} | {_time(ours[key])} | {'; '.join(cells)} |")
     if run := measured.get("default_run"):
-        accuracy = f"{run['test']['recall@20']:.4f} / {run['test']['ndcg@20']:.4f}"
-        lines.append(f"| Its test recall@20 / ndcg@20 | {accuracy} | |")
+        metrics = ("recall@20", "ndcg@20") if "ngcf_run" in ours else ("hr@10", "ndcg@10")
+        accuracy = " / ".join(f"{run['test'][metric]:.4f}" for metric in metrics)
+        lines.append(f"| Its test {' / '.join(metrics)} | {accuracy} | |")
         lines.append(f"| Its peak memory | {run['peak_gb']:.2f} GB | |")
     return "\n".join(lines)
 

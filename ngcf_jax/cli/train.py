@@ -82,7 +82,16 @@ def _summary(result: dict) -> str:
         f"{result['steps']:,} steps, {result['seconds']['total']:.1f} s in all",
         f"Test, {result['protocol']['name']}, {result['protocol']['test_users']:,} users:",
     ]
-    for metric in dict.fromkeys(name.partition("@")[0] for name in test):
-        cells = (f"{f'{metric}@{k}':>14} {test[f'{metric}@{k}']:.4f}" for k in config["ks"])
-        lines.append("".join(cells))
+    metrics = list(dict.fromkeys(name.partition("@")[0] for name in test))
+    for k in config["ks"]:
+        lines.append(
+            "  "
+            + "".join(
+                f"{f'{name}@{k}':<{len(name) + 4}} {test[f'{name}@{k}']:.4f}  " for name in metrics
+            ).rstrip()
+        )
+    for kind in ("seen", "unseen") if "test_unseen_items" in result else ():
+        if part := result.get(f"test_{kind}_items"):
+            scores = ", ".join(f"{name}@{k} {part[f'{name}@{k}']:.4f}" for name in metrics)
+            lines.append(f"The {part['cases']:,} test items {kind} in train: {scores}")
     return "\n".join(lines)

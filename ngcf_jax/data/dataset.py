@@ -20,6 +20,8 @@ class Dataset:
     train: Pairs
     test: Pairs
     notes: tuple[str, ...] = ()  # What reading merged or left out.
+    times: np.ndarray | None = None  # [training pairs], in the matrix's order.
+    negatives: np.ndarray | None = None  # [test pairs, n]: what each is ranked against.
 
     def __str__(self) -> str:
         return SIZES.format(*self.counts)
@@ -33,6 +35,8 @@ class Dataset:
         digest = hashlib.sha256(json.dumps([self.users.ids, self.items.ids]).encode())
         for pairs in (self.train, self.test):
             digest.update(np.concatenate([pairs.indptr, pairs.indices], dtype="<i8").tobytes())
+        for extra in (self.times, self.negatives):
+            digest.update(b"" if extra is None else extra.astype("<f8").tobytes())
         return digest.hexdigest()[:16]
 
     def summary(self) -> dict:
@@ -46,3 +50,7 @@ class Dataset:
             "fingerprint": self.fingerprint(),
             "notes": list(self.notes),
         }
+
+
+def count_notes(counts: dict[str, int]) -> tuple[str, ...]:
+    return tuple(f"{what}: {count:,}." for what, count in counts.items() if count)

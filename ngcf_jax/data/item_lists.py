@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngcf_jax.data.dataset import Dataset
+from ngcf_jax import files
+from ngcf_jax.data.dataset import Dataset, count_notes
 from ngcf_jax.data.ids import Vocabulary
 from ngcf_jax.data.pairs import Pairs, pairs_of, without
 from ngcf_jax.errors import InputError
@@ -25,11 +26,11 @@ class _Line(NamedTuple):
 
 
 def read_folder(folder: Path, label: str) -> Dataset:
-    files = [_read_lines(folder / name) for name in FILES]
-    lines = list(itertools.chain(*files))
+    splits = [_read_lines(folder / name) for name in FILES]
+    lines = list(itertools.chain(*splits))
     users = Vocabulary.of(line.user for line in lines)
     items = Vocabulary.of(itertools.chain.from_iterable(line.items for line in lines))
-    train, listed_test = (_to_pairs(file, users, items) for file in files)
+    train, listed_test = (_to_pairs(split, users, items) for split in splits)
     test = without(listed_test, train)
     if not test.nnz:
         raise InputError(f"Every pair in {folder / FILES[1]} is also in {FILES[0]}.")
@@ -38,8 +39,7 @@ def read_folder(folder: Path, label: str) -> Dataset:
         - (train.nnz + listed_test.nnz),
         "Test pairs left out because they are also in train": listed_test.nnz - test.nnz,
     }
-    notes = tuple(f"{what}: {count:,}." for what, count in counts.items() if count)
-    return Dataset(label, users, items, train, test, notes)
+    return Dataset(label, users, items, train, test, count_notes(counts))
 
 
 def _to_pairs(lines: list[_Line], users: Vocabulary, items: Vocabulary) -> Pairs:
@@ -51,12 +51,7 @@ def _to_pairs(lines: list[_Line], users: Vocabulary, items: Vocabulary) -> Pairs
 
 
 def _read_lines(path: Path) -> list[_Line]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    text = files.read_text(path)
     if foreign := _FOREIGN.search(text):
         number = text.count("\n", 0, foreign.start()) + 1
         raise InputError(f"{path}, line {number}, holds {foreign[0]!r}. {_FORMAT}")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import platformdirs
 
-from ngcf_jax.data import demo, item_lists
+from ngcf_jax.data import demo, folders
 from ngcf_jax.data.dataset import SIZES, Dataset
 from ngcf_jax.data.download import DownloadError, download
 from ngcf_jax.data.sources import NAMES, SOURCES, Source
@@ -23,7 +23,7 @@ def load_named(name: str, data_dir: str | Path | None = None) -> Dataset:
     source = SOURCES[name]
     folder = Path(data_dir or platformdirs.user_cache_path("ngcf-jax") / "data").expanduser() / name
     _fetch_missing(source, folder)
-    dataset = item_lists.read_folder(folder, name)
+    dataset = folders.read_folder(folder, name)
     if dataset.counts != source.counts:
         raise InputError(
             f"{folder} is not the published {name} split: it has {dataset}, not "

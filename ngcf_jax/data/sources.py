@@ -13,6 +13,10 @@ _LIGHTGCN = (
     "https://raw.githubusercontent.com/kuandeng/LightGCN/"
     "b067ec05f16a24e0e1efe63cd82385f0c469af20/Data"
 )
+_DEEPCF = (
+    "https://raw.githubusercontent.com/familyld/DeepCF/"
+    "0d91a5ddacde4ec6de16972cb7f22a74c7c9e1a8/Data"
+)
 SOURCES = {
     "gowalla": Source(
         f"{_LIGHTGCN}/gowalla",
@@ -37,6 +41,42 @@ SOURCES = {
             "test.txt": "09e5da4e0bf46c751c4ba0f4375e414fd13512cd",
         },
         (52_643, 91_599, 2_380_730, 603_378),
+    ),
+    "ml-1m": Source(
+        _DEEPCF,
+        {
+            "ml-1m.train.rating": "31ba384fd58dac8fbd09d2dfc6616431f3563ab5",
+            "ml-1m.test.rating": "1b79e03c96710c3b0c35deb19155ef74f7965a02",
+            "ml-1m.test.negative": "c82844fb99d021f94751a6f915a230a1e8b8da92",
+        },
+        (6_040, 3_706, 994_169, 6_040),
+    ),
+    "lastfm": Source(
+        _DEEPCF,
+        {
+            "lastfm.train.rating": "3aa505d82a48b8da73c8e4302b437766cf08e221",
+            "lastfm.test.rating": "495028e841e73c987790b2e288b571dc92479e73",
+            "lastfm.test.negative": "e7e33c73b94aee4558ad6c09e0ced4a891074221",
+        },
+        (1_741, 2_665, 67_408, 1_741),
+    ),
+    "amusic": Source(
+        _DEEPCF,
+        {
+            "AMusic.train.rating": "99cab68a0e26cd52cce2267b6f3b94e334b7faf0",
+            "AMusic.test.rating": "f7472ad8b0540dd9fbfd80203eff406616293c1f",
+            "AMusic.test.negative": "61add1f36dc4597c0f379c06ae772c057af1de2c",
+        },
+        (1_776, 12_929, 44_311, 1_776),
+    ),
+    "atoy": Source(
+        _DEEPCF,
+        {
+            "AToy.train.rating": "e71606eb5ec00832ca56ae7c28f874d17b0ea8ef",
+            "AToy.test.rating": "2d2e82a1e1122ebd6adb5ee06101f42b58af07e6",
+            "AToy.test.negative": "9a7c73b925607d2b2a564b495fd1237545c8e5da",
+        },
+        (3_137, 33_953, 81_505, 3_137),
     ),
 }
 NAMES = ("demo", *SOURCES)

@@ -10,18 +10,20 @@ import numpy as np
 from jax import Array, lax
 
 from ngcf_jax.errors import InputError
-from ngcf_jax.models.base import Encoded, Model, Params
+from ngcf_jax.models.base import INNER_PRODUCT_COST, Encoded, Model, Params
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops.blocks import Entries, RowBlocks
 from ngcf_jax.ops.topk import top_k
 
-_SCORES_PER_BLOCK = 1 << 25  # 128 MB.
+_SCORES_PER_BLOCK = 1 << 25  # 128 MB, or fewer scores that take as long.
 _USERS_PER_BLOCK = 256
 _BLOCKS_PER_CALL = 32
+_FEW_USERS = 8  # So few are ranked one by one, not padded to a block.
 
 
 class NonFiniteScores(InputError):
-    pass
+    def __init__(self) -> None:
+        super().__init__("The model's scores are not finite, so it cannot rank items.")
 
 
 class Lists(NamedTuple):
@@ -58,7 +60,9 @@ class Scorer(NamedTuple):
         A tie goes against the pairs in `losing_ties`, and otherwise to the lower item number.
         """
         n_users, n_items = self.graph.history.shape
-        block = min(max(_SCORES_PER_BLOCK // n_items, 1), _USERS_PER_BLOCK, n_users)
+        work = n_items * self.model.pair_cost() // INNER_PRODUCT_COST
+        block = min(max(_SCORES_PER_BLOCK // work, 1), _USERS_PER_BLOCK, n_users)
+        block = block if len(users) > _FEW_USERS else 1
         per_call = block * min(_BLOCKS_PER_CALL, -(-n_users // block))
         for start in range(0, len(users), per_call):
             some = users[start : start + per_call]
@@ -68,7 +72,7 @@ class Scorer(NamedTuple):
             )
             scores, items = (np.asarray(part).reshape(per_call, -1)[: len(some)] for part in ranked)
             if np.isnan(scores).any():
-                raise NonFiniteScores("The model's scores are not finite, so it cannot rank items.")
+                raise NonFiniteScores
             yield Lists(some, np.where(scores > -np.inf, items, -1), scores)
 
 

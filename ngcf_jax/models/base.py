@@ -14,6 +14,7 @@ from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops.sparse import SparseMatrix
 
 Params = dict[str, Any]
+INNER_PRODUCT_COST = 256
 
 
 class Encoded(NamedTuple):
@@ -55,7 +56,7 @@ class Model(nn.Module):
     def __call__(self, graph: Graph, users: Array, items: Array) -> tuple[Array, Encoded]:
         """The training pass: scores [b, c] of `users` [b] for `items` [b, c], and their state.
 
-        A model whose vectors depend on the pair being predicted overrides this.
+        `items[:, 0]` are the users' own. A model whose vectors depend on that pair overrides this.
         """
         state = self.encode(graph, users, items.ravel())
         user_rows, item_rows = jnp.arange(len(users)), jnp.arange(items.size).reshape(items.shape)
@@ -87,6 +88,21 @@ class Model(nn.Module):
         return self.init(key, graph, first, first[None]).get("params", {})
 
     @nn.nowrap
+    def sweep(self, params: Params, graph: Graph) -> tuple[Params, Array]:
+        """For a model that is solved, not trained by gradients: the next iterate and its loss."""
+        return params, jnp.float32(0)
+
+    @nn.nowrap
+    def pair_cost(self) -> int:
+        """Roughly how many multiplications one score takes. It sizes blocks and validation."""
+        return INNER_PRODUCT_COST
+
+    @nn.nowrap
     def start_from(self, params: Params, pretrained: dict[str, Params]) -> Params:
         """Initial `params` with parts taken from the `pretrained` models, which come by name."""
         raise InputError(f"{type(self).__name__} cannot start from {' and '.join(pretrained)}.")
+
+
+def is_table(path: tuple) -> bool:
+    """Whether the parameter at this path in `Params` has a row for each user or item."""
+    return path[-1].key == "embeddings"

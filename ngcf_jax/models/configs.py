@@ -3,12 +3,17 @@
 import dataclasses
 from typing import Literal
 
-from ngcf_jax.settings import NON_NEGATIVE, POSITIVE, RATE, Settings, setting
+from ngcf_jax.errors import InputError
+from ngcf_jax.settings import EXPONENT, NON_NEGATIVE, POSITIVE, RATE, Settings, setting
+
+Combination = Literal["sum", "mean", "concat", "attention"]
+_LEAVE_OUT = "In training, leave the predicted pair out of both histories."
+_LAYER_SIZES = "Width of each propagation or hidden layer, such as 64,64,64."
 
 
 @dataclasses.dataclass(frozen=True)
 class EmbeddingConfig(Settings):
-    embedding_size: int = setting(64, "Width of the ID embeddings.", POSITIVE)
+    embedding_size: int = setting(64, "Width of the embeddings: the number of factors.", POSITIVE)
     embedding_std: float = setting(
         0.0, "Standard deviation of the initial embeddings; 0 is Xavier's rule.", NON_NEGATIVE
     )
@@ -21,9 +26,7 @@ class LightGCNConfig(EmbeddingConfig):
 
 @dataclasses.dataclass(frozen=True)
 class NGCFConfig(EmbeddingConfig):
-    layer_sizes: tuple[int, ...] = setting(
-        (64, 64, 64), "Width of each propagation layer, such as 64,64,64.", POSITIVE
-    )
+    layer_sizes: tuple[int, ...] = setting((64, 64, 64), _LAYER_SIZES, POSITIVE)
     variant: Literal["paper", "authors"] = setting(
         "paper", "The layer of the paper's equations, or that of the authors' code."
     )
@@ -33,3 +36,97 @@ class NGCFConfig(EmbeddingConfig):
     message_dropout: float = setting(0.0, "Share of messages dropped in training.", RATE)
     node_dropout: float = setting(0.0, "Share of nodes silenced in training.", RATE)
     weight_init: Literal["xavier", "identity"] = setting("xavier", "How W1 starts.")
+
+
+@dataclasses.dataclass(frozen=True)
+class EALSConfig(EmbeddingConfig):
+    missing_weight: float = setting(
+        512.0, "c0: the summed weight of a user's entries, if missing.", POSITIVE
+    )
+    popularity_exponent: float = setting(
+        0.4, "α: a missing entry weighs its item's popularity to this power.", EXPONENT
+    )
+    ridge: float = setting(0.01, "λ: the weight of the squared norm of the factors.", POSITIVE)
+
+
+@dataclasses.dataclass(frozen=True)
+class GMFConfig(EmbeddingConfig):
+    start_at_one: bool = setting(False, "Start h at ones, so that GMF starts as an inner product.")
+
+
+@dataclasses.dataclass(frozen=True)
+class MLPConfig(EmbeddingConfig):
+    layer_sizes: tuple[int, ...] = setting((256, 128, 64), _LAYER_SIZES, POSITIVE)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.layer_sizes:
+            raise InputError("layer_sizes must give at least one hidden layer.")
+
+
+@dataclasses.dataclass(frozen=True)
+class NeuMFConfig(GMFConfig, MLPConfig):
+    pass
+
+
+@dataclasses.dataclass(frozen=True)
+class HistoryConfig(EmbeddingConfig):
+    leave_out: bool = setting(False, _LEAVE_OUT)
+
+
+@dataclasses.dataclass(frozen=True)
+class FISMConfig(HistoryConfig):
+    leave_out: bool = setting(True, _LEAVE_OUT)
+    history_exponent: float = setting(
+        0.5, "α: a history's sum is divided by its length to this power.", EXPONENT
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.leave_out:
+            raise InputError("FISM is defined with leave_out. Without it, the model is nsvd.")
+
+
+@dataclasses.dataclass(frozen=True)
+class DGMFConfig(HistoryConfig, GMFConfig):
+    combination: Combination = setting("sum", "How DGMF joins the ID and history embeddings.")
+
+
+@dataclasses.dataclass(frozen=True)
+class DMLPConfig(HistoryConfig, MLPConfig):
+    pass
+
+
+@dataclasses.dataclass(frozen=True)
+class DNMFConfig(DGMFConfig, DMLPConfig):
+    pass
+
+
+@dataclasses.dataclass(frozen=True)
+class CFNetRLConfig(HistoryConfig, GMFConfig):
+    representation_sizes: tuple[int, ...] = setting(
+        (512, 1024), "CFNet-rl's two linear layers. The wider takes the longer input.", POSITIVE
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.representation_sizes) != 2:
+            raise InputError("representation_sizes must give two widths, such as 512,1024.")
+
+
+@dataclasses.dataclass(frozen=True)
+class CFNetMLConfig(DMLPConfig):
+    matching_size: int = setting(256, "Width of CFNet-ml's linear layers.", POSITIVE)
+
+
+@dataclasses.dataclass(frozen=True)
+class CFNetConfig(CFNetRLConfig, CFNetMLConfig):
+    pass
+
+
+@dataclasses.dataclass(frozen=True)
+class JNCFConfig(DMLPConfig):
+    feature_sizes: tuple[int, ...] = setting(
+        (256, 128), "J-NCF's layers between a binary row and its embedding.", POSITIVE
+    )
+    layer_sizes: tuple[int, ...] = setting((128, 64), _LAYER_SIZES, POSITIVE)

@@ -6,8 +6,9 @@ from jax.experimental.sparse import BCOO
 
 from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.models.configs import LightGCNConfig
+from ngcf_jax.models.embeddings import select
 from ngcf_jax.models.graph import Graph, symmetric_laplacian
-from ngcf_jax.models.vectors import VectorModel, select
+from ngcf_jax.models.vectors import VectorModel
 
 
 class LightGCN(VectorModel):

@@ -4,8 +4,9 @@ import flax.linen as nn
 from jax import Array
 
 from ngcf_jax.models.configs import EmbeddingConfig
+from ngcf_jax.models.embeddings import select
 from ngcf_jax.models.graph import Graph
-from ngcf_jax.models.vectors import VectorModel, select
+from ngcf_jax.models.vectors import VectorModel
 
 
 class MF(VectorModel):

@@ -7,8 +7,9 @@ from jax.experimental.sparse import BCOO
 
 from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.models.configs import NGCFConfig
+from ngcf_jax.models.embeddings import select
 from ngcf_jax.models.graph import Graph, mean_laplacian, symmetric_laplacian
-from ngcf_jax.models.vectors import VectorModel, select, unit
+from ngcf_jax.models.vectors import VectorModel, unit
 from ngcf_jax.ops.dropout import drop_elements, scaled_mask
 from ngcf_jax.ops.sparse import SparseMatrix
 

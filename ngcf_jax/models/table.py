@@ -14,12 +14,33 @@ if TYPE_CHECKING:
 class Entry(NamedTuple):
     module: str  # `package.file:Class`, imported only when the model is built.
     config: type[Settings]
+    family: str
 
+
+# The objectives that fit each family, its default first. Softmax needs one vector per node.
+FAMILIES = {"vectors": ("bpr", "softmax", "bce"), "towers": ("bce", "bpr"), "solved": ("solve",)}
 
 MODELS = {
-    "ngcf": Entry("ngcf_jax.models.ngcf:NGCF", configs.NGCFConfig),
-    "lightgcn": Entry("ngcf_jax.models.lightgcn:LightGCN", configs.LightGCNConfig),
-    "mf": Entry("ngcf_jax.models.mf:MF", configs.EmbeddingConfig),
+    "ngcf": Entry("ngcf_jax.models.ngcf:NGCF", configs.NGCFConfig, "vectors"),
+    "lightgcn": Entry("ngcf_jax.models.lightgcn:LightGCN", configs.LightGCNConfig, "vectors"),
+    "mf": Entry("ngcf_jax.models.mf:MF", configs.EmbeddingConfig, "vectors"),
+    "dgmf": Entry("ngcf_jax.models.dncf:DGMF", configs.DGMFConfig, "towers"),
+    "dmlp": Entry("ngcf_jax.models.dncf:DMLP", configs.DMLPConfig, "towers"),
+    "dnmf": Entry("ngcf_jax.models.dncf:DNMF", configs.DNMFConfig, "towers"),
+    "gmf": Entry("ngcf_jax.models.ncf:GMF", configs.GMFConfig, "towers"),
+    "mlp": Entry("ngcf_jax.models.ncf:MLP", configs.MLPConfig, "towers"),
+    "neumf": Entry("ngcf_jax.models.ncf:NeuMF", configs.NeuMFConfig, "towers"),
+    "cfnet_rl": Entry("ngcf_jax.models.cfnet:CFNetRL", configs.CFNetRLConfig, "towers"),
+    "cfnet_ml": Entry("ngcf_jax.models.cfnet:CFNetML", configs.CFNetMLConfig, "towers"),
+    "cfnet": Entry("ngcf_jax.models.cfnet:CFNet", configs.CFNetConfig, "towers"),
+    "jncf": Entry("ngcf_jax.models.jncf:JNCF", configs.JNCFConfig, "towers"),
+    "delf": Entry("ngcf_jax.models.delf:DELF", configs.DMLPConfig, "towers"),
+    "biased_mf": Entry("ngcf_jax.models.biased:BiasedMF", configs.EmbeddingConfig, "towers"),
+    "svdpp": Entry("ngcf_jax.models.biased:SVDPlusPlus", configs.HistoryConfig, "towers"),
+    "nsvd": Entry("ngcf_jax.models.biased:NSVD", configs.HistoryConfig, "towers"),
+    "fism": Entry("ngcf_jax.models.biased:FISM", configs.FISMConfig, "towers"),
+    "eals": Entry("ngcf_jax.models.eals:EALS", configs.EALSConfig, "solved"),
+    "itempop": Entry("ngcf_jax.models.itempop:ItemPop", Settings, "solved"),
 }
 
 

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from ngcf_jax.models.base import Encoded, Model, Params
+from ngcf_jax.models.embeddings import initializer
 from ngcf_jax.models.graph import Graph
 
 
@@ -32,8 +33,7 @@ class VectorModel(Model):
 
     def id_embeddings(self, graph: Graph) -> Array:
         """The trained table [nodes, embedding_size]. Call it from a compact method."""
-        std, width = self.config.embedding_std, self.config.embedding_size
-        draw = nn.initializers.normal(std) if std else nn.initializers.xavier_uniform()
+        draw, width = initializer(self.config), self.config.embedding_size
 
         def initial(key: Array) -> Array:
             sides = zip(jax.random.split(key), graph.history.shape, strict=True)
@@ -47,11 +47,6 @@ class VectorModel(Model):
         if others or "embeddings" not in source:
             return super().start_from(params, pretrained)
         return params | {"embeddings": source["embeddings"]}
-
-
-def select(table: Array, nodes: Array | None) -> Array:
-    """The rows of `nodes`, or all rows."""
-    return table if nodes is None else table[nodes]
 
 
 def unit(vectors: Array) -> Array:

@@ -1,28 +1,36 @@
 """The settings of training. Nothing here imports JAX."""
 
 import dataclasses
-from typing import Literal
+from typing import Literal, Self
 
 from ngcf_jax.errors import InputError
 from ngcf_jax.models.table import MODELS
-from ngcf_jax.settings import NON_NEGATIVE, POSITIVE, RATE, Range, Settings, setting
+from ngcf_jax.settings import EXPONENT, NON_NEGATIVE, POSITIVE, RATE, Range, Settings, setting
 
-_EXPONENT = Range("from 0 to 1", lambda value: 0 <= value <= 1)
+_BATCH_SIZE = "Triples (bpr), labelled pairs (bce) or users (softmax) in a step."
+_L2 = "Weight of the L2 penalty."
+_NEGATIVES = "Sampled items for each positive (bce) or user (softmax)."
 
 
 @dataclasses.dataclass(frozen=True)
 class ObjectiveConfig(Settings):
-    batch_size: int = setting(1024, "Triples (bpr) or users (softmax) in a step.", POSITIVE)
+    batch_size: int = setting(1024, _BATCH_SIZE, POSITIVE)
     user_exponent: float = setting(
         1.0,
         "Users are drawn by degree to this power: 0 is uniform over users, 1 over pairs.",
-        _EXPONENT,
+        EXPONENT,
     )
 
 
 @dataclasses.dataclass(frozen=True)
+class BCEConfig(ObjectiveConfig):
+    negatives: int = setting(4, _NEGATIVES, POSITIVE)
+    l2: float = setting(1e-6, _L2, NON_NEGATIVE)
+
+
+@dataclasses.dataclass(frozen=True)
 class BPRConfig(ObjectiveConfig):
-    l2: float = setting(1e-5, "Weight of the L2 penalty.", NON_NEGATIVE)
+    l2: float = setting(1e-5, _L2, NON_NEGATIVE)
     l2_on: Literal["parameters", "batch"] = setting(
         "parameters", "Penalise all parameters, or the batch's final vectors."
     )
@@ -30,24 +38,30 @@ class BPRConfig(ObjectiveConfig):
 
 @dataclasses.dataclass(frozen=True)
 class SoftmaxConfig(ObjectiveConfig):
-    negatives: int = setting(1024, "Sampled items that each user is set against.", POSITIVE)
+    negatives: int = setting(1024, _NEGATIVES, POSITIVE)
     group_size: int = setting(1024, "Users who share one set of negatives.", POSITIVE)
     negative_exponent: float = setting(
-        0.0, "Negatives are drawn by popularity to this power.", _EXPONENT
+        0.0, "Negatives are drawn by popularity to this power.", EXPONENT
     )
     temperature: float = setting(0.12, "Cosines are divided by this.", POSITIVE)
 
 
-OBJECTIVES: dict[str, type[ObjectiveConfig]] = {"bpr": BPRConfig, "softmax": SoftmaxConfig}
+OBJECTIVES: dict[str, type[Settings]] = {
+    "bpr": BPRConfig,
+    "bce": BCEConfig,
+    "softmax": SoftmaxConfig,
+    "solve": Settings,
+}
 
 
 @dataclasses.dataclass(frozen=True)
 class OptimizerConfig(Settings):
-    learning_rate: float = setting(1e-3, "Adam's learning rate for embeddings.", POSITIVE)
+    optimizer: Literal["adam", "sgd"] = setting("adam", "The update rule.")
+    learning_rate: float = setting(1e-3, "The learning rate for embeddings.", POSITIVE)
     weight_rate_ratio: float = setting(
         1.0, "The other weights' learning rate, as a multiple of the embeddings'.", NON_NEGATIVE
     )
-    weight_decay: float = setting(0.0, "Decoupled weight decay of the embeddings.", NON_NEGATIVE)
+    weight_decay: float = setting(0.0, "Embeddings shrink by about this share in an epoch.", RATE)
     averaging: float = setting(
         0.0, "Use the weights' running mean over about this share of the steps so far.", RATE
     )
@@ -58,7 +72,7 @@ class OptimizerConfig(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class StageConfig(Settings):
-    objective: Literal["bpr", "softmax"] = setting("bpr", "The training loss.")
+    objective: Literal["bpr", "bce", "softmax", "solve"] = setting("bpr", "The training loss.")
     pretrain: tuple[str, ...] = setting((), "Models to train first and start from, such as mf.")
     max_steps: int = setting(
         0, "The most steps in a stage; 0 leaves it to max_epochs.", NON_NEGATIVE
@@ -85,26 +99,42 @@ class RunConfig(Settings):
 
     seed: int = setting(0, "Seeds the split, the weights, the batches and dropout.", NON_NEGATIVE)
     refit: bool = setting(True, "Train again on all of train, for the steps that were chosen.")
-    validation_share: float = setting(0.1, "Share of train held out for validation.", RATE)
+    validation_share: float = setting(0.1, "Share of train held out under full ranking.", RATE)
     validation_users: int = setting(6144, "The most users that validation scores.", POSITIVE)
-    ks: tuple[int, ...] = setting(
-        (5, 10, 20), "List lengths to report.", Range("from 1 to 1000", lambda k: 1 <= k <= 1000)
+    protocol: Literal["auto", "full", "sampled"] = setting(
+        "auto", "Rank against all items or 99 negatives; auto samples if the data has negatives."
     )
-    select_on: str = setting("recall@20", "The validation metric that chooses the step.")
+    ks: tuple[int, ...] = setting(
+        (),
+        "List lengths to report. The default is 5,10,20, or 1 to 10 when sampled.",
+        Range("from 1 to 1000", lambda k: 1 <= k <= 1000),
+    )
+    select_on: str = setting(
+        "", "The validation metric that chooses the step: recall@20, or ndcg@10 when sampled."
+    )
+    test_pretrained: bool = setting(False, "Also report the pre-trained models' test metrics.")
     sparse: Literal["auto", "bcoo", "bcsr"] = setting(
         "auto", "Form of the sparse product; auto picks by backend."
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        name, _, k = self.select_on.partition("@")
-        choices = ("recall", "ndcg", "precision", "hr", "map", "mrr")
+    def settled(self, protocol: Literal["full", "sampled"]) -> Self:
+        """With the protocol's own list lengths and selection metric where none were given."""
+        default_ks, default_metric, choices = _PROTOCOLS[protocol]
+        metric = self.select_on or default_metric
+        name, _, k = metric.partition("@")
         if name not in choices or k not in map(str, range(1, 1001)):
             raise InputError(
-                f"select_on must be one of {', '.join(choices)}, then @ and a list length up to "
-                f"1000, as in recall@20, not {self.select_on!r}."
+                f"With {protocol} ranking, select_on must be one of {', '.join(choices)}, then @ "
+                f"and a list length up to 1000, as in {default_metric}, not {metric!r}."
             )
-        object.__setattr__(self, "ks", tuple(sorted({*self.ks, int(k)})))
+        ks = tuple(sorted({*(self.ks or default_ks), int(k)}))
+        return dataclasses.replace(self, protocol=protocol, ks=ks, select_on=metric)
+
+
+_PROTOCOLS = {
+    "full": ((5, 10, 20), "recall@20", ("recall", "ndcg", "precision", "hr", "map", "mrr")),
+    "sampled": (tuple(range(1, 11)), "ndcg@10", ("hr", "ndcg", "mrr")),
+}
 
 
 def setting_groups() -> list[type[Settings]]:

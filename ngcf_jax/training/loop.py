@@ -18,8 +18,8 @@ from ngcf_jax.models.graph import Graph
 from ngcf_jax.stopwatch import Stopwatch
 from ngcf_jax.training import signals
 from ngcf_jax.training.checkpoints import Checkpoints
-from ngcf_jax.training.configs import OptimizerConfig
 from ngcf_jax.training.objectives import Objective
+from ngcf_jax.training.optimizer import Optimizer
 from ngcf_jax.training.step import initial_state, train_steps
 
 CHECKPOINT_SECONDS = 30.0
@@ -31,8 +31,8 @@ class Task(NamedTuple):
     """What to train: the leading arguments of `train_steps`."""
 
     model: Model
-    optimizer: OptimizerConfig
-    objective: Objective
+    optimizer: Optimizer | None
+    objective: Objective | None
     graph: Graph
     key: Array
 
@@ -99,7 +99,7 @@ class _Run:
     ) -> None:
         self.task, self.max_steps = task, max_steps
         self.validation, self.checkpoints = validation, checkpoints
-        self.step, self.loss, self.steps_per_dispatch = 0, math.nan, 1
+        self.step, self.loss, self.steps_per_dispatch = 0, 0.0, 1
         self.curve: list[dict] = []
         self.clock = Stopwatch()
         with self.clock.timing("compile"):
@@ -108,6 +108,8 @@ class _Run:
             self._restore()
             if not self.finished:  # No steps: this keeps compiling out of the training time.
                 self.state, _ = jax.block_until_ready(train_steps(*task, self.state, 0))
+        if validation and pretrained and not self.curve:  # No step at all may be best.
+            self._validate(validation)
         self.saved_at = time.monotonic()
 
     @property
@@ -171,8 +173,8 @@ class _Run:
                 metrics = validation.evaluate(scorer)
             except NonFiniteScores:
                 raise self._diverged() from None
-        seconds = self.clock.seconds["train"]
-        self.curve.append({"step": self.step, "seconds": seconds, "loss": self.loss, **metrics})
+        seconds, loss = self.clock.seconds.get("train", 0), self.loss if self.step else None
+        self.curve.append({"step": self.step, "seconds": seconds, "loss": loss, **metrics})
         if validation.best(self.curve) is self.curve[-1]:
             self.best_params = self._copy_params()
 
@@ -182,7 +184,8 @@ class _Run:
 
     def _diverged(self) -> InputError:
         kept = " Earlier checkpoints are kept." if self.checkpoints else ""
+        optimizer = self.task.optimizer
+        fix = f" Use a learning_rate below {optimizer.config.learning_rate:g}." if optimizer else ""
         return InputError(
-            f"Training diverged by step {self.step}: the numbers are no longer finite. Use a "
-            f"learning_rate below {self.task.optimizer.learning_rate:g}.{kept}"
+            f"Training diverged by step {self.step}: the numbers are no longer finite.{fix}{kept}"
         )

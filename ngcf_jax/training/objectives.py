@@ -11,11 +11,12 @@ from jax import Array
 
 from ngcf_jax.data.pairs import Pairs, item_degrees, user_degrees
 from ngcf_jax.errors import InputError
-from ngcf_jax.models.base import Model, Params
+from ngcf_jax.models.base import Model, Params, is_table
 from ngcf_jax.models.graph import Graph
-from ngcf_jax.models.vectors import VectorModel, unit
+from ngcf_jax.models.vectors import unit
 from ngcf_jax.ops.logsumexp import summed_logsumexp
-from ngcf_jax.training.configs import BPRConfig, ObjectiveConfig, SoftmaxConfig
+from ngcf_jax.settings import Settings
+from ngcf_jax.training.configs import BCEConfig, BPRConfig, ObjectiveConfig, SoftmaxConfig
 from ngcf_jax.training.samplers import Weighted, seen_items, unseen_items
 
 
@@ -33,48 +34,80 @@ class Objective(Protocol):
         """The batch's mean loss. `key` is for dropout."""
 
 
-class Triples(NamedTuple):
+class Examples(NamedTuple):
     users: Array  # [b]
-    positives: Array  # [b]
-    negatives: Array  # [b]
+    items: Array  # [b, 1 + negatives]: an item that the user has, then ones that the user lacks.
 
 
 @struct.dataclass
-class BPR:
+class _Sampled:
+    """An objective on `Examples`. A subclass gives their `shape` and the `loss`."""
+
+    config: Any = struct.field(pytree_node=False)
+    users: Weighted
+
+    @classmethod
+    def of(cls, config: ObjectiveConfig, pairs: Pairs) -> Self:
+        return cls(config, _trainable_users(pairs, config))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Positives in a batch, and negatives for each."""
+        raise NotImplementedError
+
+    @property
+    def pairs_per_step(self) -> int:
+        return self.shape[0] * (1 + self.shape[1])
+
+    def steps_per_epoch(self, pairs: Pairs) -> int:
+        return -(-pairs.nnz // self.shape[0])
+
+    def draw(self, key: Array, graph: Graph) -> Examples:
+        keys, history = jax.random.split(key, 3), graph.history.blocks
+        users = self.users.draw(keys[0], self.shape[:1])
+        negatives = unseen_items(keys[2], history, jnp.broadcast_to(users[:, None], self.shape))
+        return Examples(users, jnp.column_stack([seen_items(keys[1], history, users), negatives]))
+
+
+@struct.dataclass
+class BPR(_Sampled):
     """-log σ(score(u, i) - score(u, j)) + L2, for an item i that u has and an item j that u lacks.
 
     With `l2_on="parameters"` this is the NGCF paper's equation 11 divided by the batch size.
     """
 
-    config: BPRConfig = struct.field(pytree_node=False)
-    users: Weighted
-
-    @classmethod
-    def of(cls, config: BPRConfig, model: Model, pairs: Pairs) -> Self:
-        return cls(config, _trainable_users(pairs, config))
-
     @property
-    def pairs_per_step(self) -> int:
-        return 2 * self.config.batch_size
+    def shape(self) -> tuple[int, int]:
+        return self.config.batch_size, 1
 
-    def steps_per_epoch(self, pairs: Pairs) -> int:
-        return -(-pairs.nnz // self.config.batch_size)
-
-    def draw(self, key: Array, graph: Graph) -> Triples:
-        keys, history = jax.random.split(key, 3), graph.history.blocks
-        users = self.users.draw(keys[0], (self.config.batch_size,))
-        return Triples(
-            users, seen_items(keys[1], history, users), unseen_items(keys[2], history, users)
-        )
-
-    def loss(self, model: Model, params: Params, graph: Graph, batch: Triples, key: Array) -> Array:
-        items = jnp.stack([batch.positives, batch.negatives], axis=1)
-        scores, state = model.run("__call__", params, graph, batch.users, items, key=key)
+    def loss(
+        self, model: Model, params: Params, graph: Graph, batch: Examples, key: Array
+    ) -> Array:
+        scores, state = model.run("__call__", params, graph, *batch, key=key)
         if self.config.l2_on == "batch":
             penalty = optax.tree.norm(state, squared=True) / (2 * len(batch.users))
         else:
             penalty = optax.tree.norm(params, squared=True) / self.config.batch_size
         return jax.nn.softplus(scores[:, 1] - scores[:, 0]).mean() + self.config.l2 * penalty
+
+
+@struct.dataclass
+class BCE(_Sampled):
+    """The mean binary cross-entropy of positives and sampled negatives, + l2 |embeddings|²."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return max(self.config.batch_size // (1 + self.config.negatives), 1), self.config.negatives
+
+    def loss(
+        self, model: Model, params: Params, graph: Graph, batch: Examples, key: Array
+    ) -> Array:
+        scores, _ = model.run("__call__", params, graph, *batch, key=key)
+        loss = optax.sigmoid_binary_cross_entropy(scores, jnp.arange(scores.shape[1]) == 0).mean()
+        if self.config.l2:
+            tables = [leaf for path, leaf in jax.tree.leaves_with_path(params) if is_table(path)]
+            loss += self.config.l2 * optax.tree.norm(tables, squared=True)
+        return loss
 
 
 class Groups(NamedTuple):
@@ -94,12 +127,7 @@ class Softmax:
     items: Weighted
 
     @classmethod
-    def of(cls, config: SoftmaxConfig, model: Model, pairs: Pairs) -> Self:
-        if not isinstance(model, VectorModel):
-            raise InputError(
-                f"The softmax objective needs one vector per user and item, which "
-                f"{type(model).__name__} does not have. Use the bpr objective."
-            )
+    def of(cls, config: SoftmaxConfig, pairs: Pairs) -> Self:
         # Adding 1 lets an item that nobody has be drawn, and so be pushed down.
         items = Weighted.by_degree(item_degrees(pairs) + 1, config.negative_exponent)
         return cls(config, _trainable_users(pairs, config), items)
@@ -135,9 +163,9 @@ class Softmax:
         return (partition - jnp.sum(positives / jnp.maximum(degrees, 1))) / len(users)
 
 
-def build(config: ObjectiveConfig, model: Model, pairs: Pairs) -> Objective:
-    kinds: dict[type, Any] = {BPRConfig: BPR, SoftmaxConfig: Softmax}
-    return kinds[type(config)].of(config, model, pairs)
+def build(config: Settings, pairs: Pairs) -> Objective:
+    kinds: dict[type, Any] = {BPRConfig: BPR, BCEConfig: BCE, SoftmaxConfig: Softmax}
+    return kinds[type(config)].of(config, pairs)
 
 
 def has_every_item(pairs: Pairs) -> np.ndarray:

@@ -9,7 +9,6 @@ from ngcf_jax.models import table
 from ngcf_jax.settings import Settings
 from ngcf_jax.training.configs import (
     OBJECTIVES,
-    ObjectiveConfig,
     OptimizerConfig,
     RunConfig,
     StageConfig,
@@ -26,12 +25,12 @@ class Stage:
 
     name: str
     model: Settings
-    objective: ObjectiveConfig
-    optimizer: OptimizerConfig
+    objective: Settings
     config: StageConfig
+    optimizer: OptimizerConfig | None = None  # A solved model has none.
 
     def settings(self) -> dict[str, Any]:
-        groups = (self.model, self.config, self.objective, self.optimizer)
+        groups = filter(None, (self.model, self.config, self.objective, self.optimizer))
         return {name: value for group in groups for name, value in vars(group).items()}
 
 
@@ -69,28 +68,38 @@ def resolve(
     of_run = {name: value for name, value in settings.items() if name in RunConfig.names()}
     of_stage = {name: value for name, value in settings.items() if name not in of_run}
     last = _stage(source, model, dataset, of_stage)
-    run = _pick(RunConfig, source.settings(model, last.config.objective, dataset) | of_run)
+    run = _pick(
+        RunConfig,
+        source.settings(model, table.entry(model).family, last.config.objective, dataset) | of_run,
+    )
 
     if len({model, *last.config.pretrain}) <= len(last.config.pretrain):
         raise InputError("pretrain must name other models, each once.")
     if pretrain_settings and not last.config.pretrain:
         raise InputError("pretrain_settings has no effect, because pretrain names no model.")
-    inherited = {name: settings[name] for name in _LIMITS if name in settings}
-    if size := getattr(last.model, "embedding_size", None):
-        inherited["embedding_size"] = size
-    if fixed := pretrain_settings.keys() & {"embedding_size", "pretrain", *RunConfig.names()}:
+    if fixed := pretrain_settings.keys() & {"pretrain", *last.model.names(), *RunConfig.names()}:
         raise InputError(f"{min(fixed)} is set for the whole run, not in pretrain_settings.")
-    earlier = [
-        _stage(source, name, dataset, inherited | dict(pretrain_settings) | {"pretrain": ()})
-        for name in last.config.pretrain
-    ]
+    limits = {name: settings[name] for name in _LIMITS if name in settings}
+    earlier = []
+    for name in last.config.pretrain:
+        # The weights must fit, so the models agree on every setting that they share.
+        own = table.entry(name).config.names()
+        shared = {key: value for key, value in vars(last.model).items() if key in own}
+        overrides = shared | limits | dict(pretrain_settings) | {"pretrain": ()}
+        earlier.append(_stage(source, name, dataset, overrides))
     return Plan(recipe, run, (*earlier, last))
 
 
 def _stage(recipe: Recipe, model: str, dataset: str | None, overrides: dict[str, Any]) -> Stage:
-    model_config = table.entry(model).config
-    objective = _pick(StageConfig, recipe.settings(model, None, dataset) | overrides).objective
-    groups = (model_config, OBJECTIVES[objective], OptimizerConfig, StageConfig)
+    _, model_config, family = table.entry(model)
+    fitting = table.FAMILIES[family]
+    objective = (recipe.settings(model, family, dataset) | overrides).get("objective", fitting[0])
+    if objective not in fitting:
+        raise InputError(
+            f"The objective of {model} must be {' or '.join(fitting)}, not {objective!r}."
+        )
+    groups: list[type[Settings]] = [model_config, OBJECTIVES[objective], StageConfig]
+    groups += [] if family == "solved" else [OptimizerConfig]
     applicable = [name for group in groups for name in group.names()]
     for name in overrides:
         if name not in setting_names():
@@ -100,7 +109,9 @@ def _stage(recipe: Recipe, model: str, dataset: str | None, overrides: dict[str,
             raise unknown(f"setting for {context}:", name, applicable)
     if overrides.keys() & set(_LIMITS):  # The user's limit replaces the recipe's, in either unit.
         overrides = dict.fromkeys(_LIMITS, 0) | overrides
-    values = recipe.settings(model, objective, dataset) | overrides
+    values = (
+        recipe.settings(model, family, objective, dataset) | overrides | {"objective": objective}
+    )
     return Stage(model, *(_pick(group, values) for group in groups))
 
 

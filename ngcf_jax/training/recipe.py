@@ -1,7 +1,7 @@
 """Recipes: TOML files of settings.
 
-A table is named after a model, an objective or a named data set, and applies when the run has
-that one. Tables nest. Deeper settings win, and then later ones.
+A table is named after a model, a family of models, an objective or a named data set, and applies
+when the run has that one. Tables nest. Deeper settings win, and then later ones.
 """
 
 import dataclasses
@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
+from ngcf_jax import files
 from ngcf_jax.data.sources import NAMES
 from ngcf_jax.errors import InputError, unknown
-from ngcf_jax.models.table import MODELS
+from ngcf_jax.models.table import FAMILIES, MODELS
 from ngcf_jax.training.configs import OBJECTIVES, setting_names
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
@@ -29,13 +30,13 @@ class Recipe:
         if path.suffix != ".toml":
             raise unknown("recipe", name, BUILT_IN)
         try:
-            content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
+            content = tomllib.loads(files.read_text(path))
+        except tomllib.TOMLDecodeError as error:
             raise InputError(f"Cannot read the recipe {path}: {error}.") from None
         return cls(sorted(_rules(content, (), path), key=lambda rule: len(rule[0])))
 
     def settings(self, *facts: str | None) -> dict[str, Any]:
-        """The settings for a run with this model, objective and data set."""
+        """The settings for a run with this model, family, objective and data set."""
         return {name: value for needs, name, value in self.rules if set(needs) <= set(facts)}
 
 
@@ -44,7 +45,7 @@ def _rules(
 ) -> Iterator[tuple[tuple[str, ...], str, Any]]:
     for name, value in table.items():
         if isinstance(value, dict):
-            if name not in (known := {*MODELS, *OBJECTIVES, *NAMES}):
+            if name not in (known := {*MODELS, *FAMILIES, *OBJECTIVES, *NAMES}):
                 raise unknown(f"table in {path}:", name, known)
             yield from _rules(value, (*conditions, name), path)
         elif name in setting_names():

@@ -1,21 +1,26 @@
 """Runs a plan's stages: once to choose their lengths on validation data, and once to refit."""
 
 import math
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
 import jax
 
 from ngcf_jax.data.pairs import Pairs
-from ngcf_jax.evaluation.full_ranking import FullRanking
 from ngcf_jax.models import table
-from ngcf_jax.models.graph import Graph
+from ngcf_jax.models.base import INNER_PRODUCT_COST
 from ngcf_jax.training import loop, objectives
 from ngcf_jax.training.checkpoints import Checkpoints
+from ngcf_jax.training.configs import RunConfig
+from ngcf_jax.training.holdout import Holdout, Ranking
+from ngcf_jax.training.optimizer import Optimizer
 from ngcf_jax.training.plan import Plan, Stage
 
 _VALIDATION_SHARE_OF_TIME = 0.1
 _MIN_STEPS_BETWEEN_VALIDATIONS = 10
+_VALIDATION_COST = 5 * 10**11  # Multiplications: some seconds of a small CPU.
+_MIN_VALIDATION_USERS = 512
 
 
 class Prepared(NamedTuple):
@@ -30,34 +35,45 @@ class Prepared(NamedTuple):
 
 def prepare(plan: Plan, train: Pairs, kept: Pairs) -> list[Prepared]:
     """`kept` is `train` without the validation pairs."""
-    key = jax.random.key(plan.run.seed)
-    return [
-        _prepare(stage, jax.random.fold_in(key, index), train, kept, plan.run.sparse)
-        for index, stage in enumerate(plan.stages)
-    ]
+    return [_prepare(stage, plan.run, train, kept) for stage in plan.stages]
 
 
-def _prepare(stage: Stage, key: jax.Array, train: Pairs, kept: Pairs, sparse: str) -> Prepared:
+def _prepare(stage: Stage, run: RunConfig, train: Pairs, kept: Pairs) -> Prepared:
     model = table.build(stage.name, stage.model)
+    # By name, so that a model trains the same on its own as when it pre-trains another.
+    key = jax.random.fold_in(jax.random.key(run.seed), zlib.crc32(stage.name.encode()))
 
-    def task(pairs: Pairs, like: Graph | None) -> loop.Task:
-        objective = objectives.build(stage.objective, model, pairs)
-        graph = model.build_graph(pairs, sparse, like)
-        return loop.Task(model, stage.optimizer, objective, graph, key)
-
-    refit = task(train, None)
-    epoch = refit.objective.steps_per_epoch(train)
+    graph = model.build_graph(train, run.sparse)
+    refit, epoch = loop.Task(model, None, None, graph, key), 1
+    selection = refit._replace(graph=model.build_graph(kept, run.sparse, like=graph))
+    if stage.optimizer:
+        objective = objectives.build(stage.objective, train)
+        epoch = objective.steps_per_epoch(train)
+        optimizer = Optimizer(stage.optimizer, epoch)
+        refit = refit._replace(optimizer=optimizer, objective=objective)
+        selection = selection._replace(
+            optimizer=optimizer, objective=objectives.build(stage.objective, kept)
+        )
     limits = (stage.config.max_steps, stage.config.max_epochs * epoch)
-    return Prepared(stage, task(kept, refit.graph), refit, min(filter(None, limits)), epoch)
+    return Prepared(stage, selection, refit, min(filter(None, limits)), epoch)
+
+
+def validation_sample(stages: list[Prepared], holdout: Holdout) -> Ranking:
+    """The users that all stages validate on: fewer where one user's ranking is dear."""
+    per_user = holdout.validation.items_per_user * stages[-1].refit.model.pair_cost()
+    affordable = max(_VALIDATION_COST // per_user, _MIN_VALIDATION_USERS)
+    return holdout.validation.sample(
+        min(holdout.run.validation_users, affordable), holdout.run.seed
+    )
 
 
 def select(
-    stages: list[Prepared], validation: FullRanking, metric: str, folder: Path | None
+    stages: list[Prepared], validation: Ranking, metric: str, folder: Path | None
 ) -> list[loop.Outcome]:
     outcomes: list[loop.Outcome] = []
     for prepared in stages:
         config = prepared.stage.config
-        every = config.validate_every or _affordable_interval(prepared, len(validation.users))
+        every = config.validate_every or _affordable_interval(prepared, validation)
         rule = loop.Validation(validation, metric, every, config.patience)
         outcomes.append(_run(stages, outcomes, prepared.max_steps, rule, folder))
     return outcomes
@@ -94,14 +110,16 @@ def _run(
     return loop.train(task, max_steps, label, pretrained, validation, checkpoints)
 
 
-def _affordable_interval(prepared: Prepared, users: int) -> int:
+def _affordable_interval(prepared: Prepared, validation: Ranking) -> int:
     """Steps between validations. Costs are counted, not timed, so that a run can be repeated.
 
-    The unit is one score. A trained score costs three, and a step's passes over the graph and the
-    parameters cost about thirty for each node and edge.
+    A trained score costs three times an evaluated one, and a step's passes over the graph and the
+    parameters cost about thirty inner products for each node and edge.
     """
-    history = prepared.refit.graph.history
-    graph_size = sum(history.shape) + history.blocks.entries.values.size
-    step_cost = 3 * prepared.refit.objective.pairs_per_step + 30 * graph_size
-    affordable = math.ceil(users * history.shape[1] / step_cost / _VALIDATION_SHARE_OF_TIME)
+    model, _, objective, graph, _ = prepared.refit
+    graph_size = sum(graph.history.shape) + graph.history.blocks.entries.values.size
+    scores = objective.pairs_per_step if objective else 0
+    step_cost = 3 * scores * model.pair_cost() + 30 * graph_size * INNER_PRODUCT_COST
+    validation_cost = len(validation.users) * validation.items_per_user * model.pair_cost()
+    affordable = math.ceil(validation_cost / step_cost / _VALIDATION_SHARE_OF_TIME)
     return max(affordable, prepared.steps_per_epoch, _MIN_STEPS_BETWEEN_VALIDATIONS)

@@ -10,8 +10,8 @@ from jax import Array, lax
 
 from ngcf_jax.models.base import Model, Params
 from ngcf_jax.models.graph import Graph
-from ngcf_jax.training.configs import OptimizerConfig
 from ngcf_jax.training.objectives import Objective
+from ngcf_jax.training.optimizer import Optimizer
 
 
 class TrainState(NamedTuple):
@@ -26,29 +26,10 @@ class TrainState(NamedTuple):
         return self.params if self.average is None else self.average
 
 
-def adam(config: OptimizerConfig) -> optax.GradientTransformation:
-    """Adam, with one learning rate for parameters named `embeddings` and one for the rest."""
-
-    def rate(ratio: float) -> optax.Schedule:
-        # With 0 transition steps, optax keeps the rate constant.
-        return optax.exponential_decay(ratio * config.learning_rate, config.half_life, 0.5)
-
-    def label(path: tuple, _: Array) -> str:
-        return "embeddings" if path[-1].key == "embeddings" else "weights"
-
-    return optax.partition(
-        {
-            "embeddings": optax.adamw(rate(1), weight_decay=config.weight_decay),
-            "weights": optax.adam(rate(config.weight_rate_ratio)),
-        },
-        lambda params: jax.tree.map_with_path(label, params),
-    )
-
-
 @functools.partial(jax.jit, static_argnames=("model", "optimizer"))
 def initial_state(
     model: Model,
-    optimizer: OptimizerConfig,
+    optimizer: Optimizer | None,
     graph: Graph,
     key: Array,
     pretrained: dict[str, Params],
@@ -56,8 +37,10 @@ def initial_state(
     params = model.initial_params(key, graph)
     if pretrained:
         params = model.start_from(params, pretrained)
-    average = params if optimizer.averaging else None
-    return TrainState(jnp.int32(0), params, adam(optimizer).init(params), average)
+    if optimizer is None:
+        return TrainState(jnp.int32(0), params, (), None)
+    average = params if optimizer.config.averaging else None
+    return TrainState(jnp.int32(0), params, optimizer.transformation().init(params), average)
 
 
 def keys_of_step(key: Array, step: Array | int) -> Array:
@@ -67,22 +50,25 @@ def keys_of_step(key: Array, step: Array | int) -> Array:
 
 def train_step(
     model: Model,
-    optimizer: OptimizerConfig,
-    objective: Objective,
+    optimizer: Optimizer | None,
+    objective: Objective | None,
     graph: Graph,
     key: Array,
     state: TrainState,
 ) -> tuple[TrainState, Array]:
-    """The next state, and the loss before the update."""
+    """The next state, and the loss. A solved model has neither optimizer nor objective."""
+    if optimizer is None or objective is None:
+        solved, loss = model.sweep(state.params, graph)
+        return state._replace(step=state.step + 1, params=solved), loss
     batch_key, dropout_key = keys_of_step(key, state.step)
     batch = objective.draw(batch_key, graph)
     loss, gradients = jax.value_and_grad(objective.loss, argnums=1)(
         model, state.params, graph, batch, dropout_key
     )
-    updates, moments = adam(optimizer).update(gradients, state.optimizer, state.params)
+    updates, moments = optimizer.transformation().update(gradients, state.optimizer, state.params)
     params, average = optax.apply_updates(state.params, updates), None
-    if optimizer.averaging:
-        newest_share = 1 / (1 + optimizer.averaging * state.step)
+    if optimizer.config.averaging:
+        newest_share = 1 / (1 + optimizer.config.averaging * state.step)
         average = optax.incremental_update(params, state.average, newest_share)
     return TrainState(state.step + 1, params, moments, average), loss
 
@@ -90,8 +76,8 @@ def train_step(
 @functools.partial(jax.jit, static_argnames=("model", "optimizer"), donate_argnames="state")
 def train_steps(
     model: Model,
-    optimizer: OptimizerConfig,
-    objective: Objective,
+    optimizer: Optimizer | None,
+    objective: Objective | None,
     graph: Graph,
     key: Array,
     state: TrainState,

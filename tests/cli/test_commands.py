@@ -63,7 +63,8 @@ def test_both_entry_points_and_any_hash_seed_give_one_model_that_can_be_moved(da
 
 @only_cpu
 def test_a_run_that_is_terminated_and_then_killed_in_a_save_resumes_exactly(data, tmp_path):
-    settings = {"model": "mf", "recipe": "paper", "max_steps": 3000, "patience": 999}
+    settings = {"model": "mf", "recipe": "paper", "max_steps": 900, "patience": 999}
+    settings |= {"embedding_size": 4, "batch_size": 8, "validate_every": 20}
     flags = [f"--{name}={value}" for name, value in settings.items()]
     command = ["train", f"--data={data}", f"--out={tmp_path}/run", "--resume", *flags]
     saving_often = (

@@ -3,8 +3,8 @@ import pytest
 
 from ngcf_jax.data.demo import synthetic
 from ngcf_jax.data.pairs import user_degrees
-from ngcf_jax.data.splits import hold_out
-from tests.helpers import random_pairs
+from ngcf_jax.data.splits import hold_out, hold_out_one
+from tests.helpers import from_dense, random_pairs
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -27,3 +27,15 @@ def test_the_share_is_met_evenly_over_items_and_the_seed_decides():
 def test_the_demo_is_seeded_and_says_that_it_is_synthetic():
     assert synthetic().fingerprint() == synthetic().fingerprint() != synthetic(seed=1).fingerprint()
     assert "synthetic" in synthetic().label
+
+
+def test_one_item_is_held_the_latest_and_never_the_only_one():
+    pairs = from_dense([[1, 1, 1], [0, 1, 0], [1, 0, 1]])
+    times = np.array([978300760, 978300761, 5, 9, 2, 1])
+    assert hold_out_one(pairs, times, 0)[1].toarray().tolist() == [[0, 1, 0], [0, 0, 0], [1, 0, 0]]
+
+
+@pytest.mark.parametrize("times", [None, np.ones(9000)])
+def test_equal_or_missing_times_favour_no_item(times):
+    held = hold_out_one(from_dense(np.ones((3000, 3))), times, 0)[1]
+    np.testing.assert_allclose(held.sum(0), 1000, rtol=0.1)

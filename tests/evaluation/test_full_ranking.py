@@ -3,29 +3,15 @@ import numpy as np
 import pytest
 
 from ngcf_jax import InputError
-from ngcf_jax.evaluation import metrics, ranking
+from ngcf_jax.evaluation import metrics
 from ngcf_jax.evaluation.full_ranking import FullRanking
-from ngcf_jax.models.base import Encoded, Model
 from ngcf_jax.ops.blocks import RowBlocks
-from tests.helpers import from_dense
-
-
-class Lookup(Model):
-    """Its state is a table of scores."""
-
-    def score_pairs(self, graph, state, users, items):
-        return state.users[users[:, None], items]
-
-
-def scorer_of(scores, seen):
-    model = Lookup(None)
-    state = Encoded(jnp.asarray(scores, jnp.float32), None)
-    return ranking.Scorer(model, {}, model.build_graph(from_dense(seen)), state)
+from tests.helpers import from_dense, lookup_scorer
 
 
 def evaluate(scores, seen, relevant, ks):
     protocol = FullRanking.of(RowBlocks.of(from_dense(seen)), from_dense(relevant), ks)
-    return protocol(scorer_of(scores, seen))
+    return protocol(lookup_scorer(scores))
 
 
 @pytest.mark.parametrize(
@@ -94,6 +80,6 @@ def test_scores_that_are_not_finite_are_an_error(bad, item):
 
 def test_a_list_ends_where_the_unseen_items_do():
     seen = [[1, 0, 1, 1, 0], [1, 1, 1, 1, 1]]
-    scorer = scorer_of([[9, 1, 8, 7, 2], [1, 2, 3, 4, 5]], seen)
+    scorer = lookup_scorer([[9, 1, 8, 7, 2], [1, 2, 3, 4, 5]])
     (lists,) = scorer.lists(np.array([1, 0]), 10, RowBlocks.of(from_dense(seen)))
     assert lists.items.tolist() == [[-1] * 5, [4, 1, -1, -1, -1]]

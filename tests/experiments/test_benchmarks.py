@@ -4,14 +4,13 @@ from tests.helpers import SMALL
 
 def test_the_table_gives_each_peers_time_over_ours():
     measured = {
-        "train_pairs": 10 * 1024 + 1,
-        "ours": {"ngcf_paper_step": 0.25, "default_run": 4.0, "to_published_recall": None},
-        "peers": {"recbole": {"ngcf_step": 2.0}, "pytorch": {"ngcf_step": 0.5}},
+        "ours": {"ngcf_paper_step": 0.25, "ngcf_run": 4.0, "to_published_recall": None},
+        "peers": {"recbole": {"ngcf_step": 2.0, "ngcf_epoch": 22}, "pytorch": {"ngcf_step": 0.5}},
     }
     assert report.table("x", measured).splitlines()[2:] == [
         "| NGCF step, `paper` | 250 ms | RecBole 2.0 s, **8.0x**; tuned PyTorch 500 ms, **2.0x** |",
-        "| Training to the paper's recall@20 | not reached | |",
-        "| Whole default run | 4.0 s | RecBole's NGCF epoch 22.0 s, **5.5x** |",
+        "| Training to the paper's recall@20, against one NGCF epoch | not reached | |",
+        "| Whole default NGCF run, against one NGCF epoch | 4.0 s | RecBole 22.0 s, **5.5x** |",
     ]
 
 
@@ -19,10 +18,10 @@ def test_a_peer_that_fails_is_reported_and_has_no_figures(tmp_path, capsys):
     python = tmp_path / "python"
     python.write_text(
         '#!/bin/sh\n[ "$3" = pyg ] || { echo no torch >&2; exit 1; }\n'
-        'echo \'{"lightgcn_step": 1}\' > "$4/$3.json"\n'
+        'echo \'{"lightgcn_step": 1}\' > "$5/seconds.json"\n'
     )
     python.chmod(0o755)
-    assert peer_runner.measure(python, SMALL, "cpu") == {"pyg": {"lightgcn_step": 1}}
+    assert peer_runner.measure(python, SMALL, "cpu", ["graph"]) == {"pyg": {"lightgcn_step": 1}}
     assert "recbole failed, so it has no figures:\nno torch" in capsys.readouterr().err
 
 

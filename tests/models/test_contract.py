@@ -8,52 +8,86 @@ import pytest
 
 import ngcf_jax
 from ngcf_jax.evaluation.ranking import Scorer
-from ngcf_jax.models.table import MODELS
+from ngcf_jax.evaluation.sampled_ranking import SampledRanking
+from ngcf_jax.models import table
 from ngcf_jax.training import plan, stages, step
-from tests.helpers import SMALL
+from tests.helpers import SMALL, only_cpu
 
-pytestmark = pytest.mark.parametrize("name", MODELS)
-
-
-def task_of(name, recipe="fast"):
-    return stages.prepare(plan.resolve(name, recipe), SMALL.train, SMALL.train)[-1].refit
-
-
-def first_state(task):
-    return step.initial_state(task.model, task.optimizer, task.graph, task.key, {})
+NARROW = {
+    "embedding_size": 8,
+    "layer_sizes": (16, 8),
+    "representation_sizes": (8, 16),
+    "matching_size": 8,
+    "feature_sizes": (16,),
+}
 
 
-def test_pairs_blocks_and_the_training_pass_give_one_score(name):
-    task = task_of(name)
-    model, params, graph, state = Scorer.of(task.model, first_state(task).params, task.graph)
-    users, items = jnp.array([3, 0, 59]), jnp.array([[1, 47], [0, 0], [20, 5]])
+@pytest.fixture(scope="module", params=table.MODELS)
+def name(request):
+    return request.param
 
-    @jax.jit
-    def scores(params, graph, state):
-        return (
-            model.run("score_block", params, graph, state, users),
-            model.run("score_pairs", params, graph, state, users, items),
-            model.run("__call__", params, graph, users, items)[0],
-        )
 
-    block, pairs, trained = scores(params, graph, state)
-    chex.assert_shape(block, (3, 48))
-    chex.assert_trees_all_close(np.take_along_axis(block, items, 1), pairs, trained, atol=1e-5)
+def settings_of(name):
+    _, config, family = table.entry(name)
+    settings = {key: value for key, value in NARROW.items() if key in config.names()}
+    if family == "towers":
+        settings |= {
+            "batch_size": 512,
+            "learning_rate": 0.02,
+            "weight_decay": 0,
+            "embedding_std": 0.1,
+        }
+    if name == "eals":
+        settings |= {"missing_weight": 10, "ridge": 1}
+    return settings | {"pretrain": (), "select_on": "recall@5", "ks": 5}
+
+
+@pytest.fixture(scope="module")
+def fitted(name):
+    return ngcf_jax.fit(SMALL, name, max_steps=100, **settings_of(name))
+
+
+def test_learns_the_communities(name, fitted):
+    # Chance is about 0.12, and popularity cannot know a user's community.
+    assert fitted.result["test"]["recall@5"] > (0.12 if name == "itempop" else 0.25)
+
+
+def test_pairs_and_blocks_give_one_score_and_both_protocols_one_result(name, fitted):
+    trained = fitted.trained
+    model = table.build(name, trained.config)
+    scorer = Scorer(model, trained.params, model.build_graph(SMALL.train), trained.state)
+    lists = fitted.recommend(k=4)
+    items = lists["item"].astype(np.int32).to_numpy().reshape(60, 4)
+    pairs = jax.jit(model.run, static_argnums=0)("score_pairs", *scorer[1:], jnp.arange(60), items)
+    chex.assert_shape(pairs, (60, 4))
+    own = (lists["source"] == "model").to_numpy()
+    np.testing.assert_allclose(pairs.ravel()[own], lists["score"][own], rtol=1e-4, atol=1e-5)
+    if name != "itempop":  # It has ties.
+        assert SampledRanking(np.arange(60), items, (1,))(scorer)["hr@1"] > 0.95
+
+
+def test_survives_saving(fitted, tmp_path):
+    fitted.save(tmp_path)
+    assert list(ngcf_jax.load(tmp_path).rows()) == list(fitted.rows())
+
+
+@only_cpu
+def test_resumes_exactly(name, fitted, tmp_path):
+    ngcf_jax.fit(SMALL, name, max_steps=7, out=tmp_path, **settings_of(name))
+    resumed = ngcf_jax.fit(
+        SMALL, name, max_steps=100, out=tmp_path, resume=True, **settings_of(name)
+    )
+    chex.assert_trees_all_equal(resumed.trained.params, fitted.trained.params)
 
 
 @pytest.mark.parametrize("recipe", ["fast", "paper"])
 def test_the_train_step_lowers_for_accelerators(name, recipe):
-    task = task_of(name, recipe)
-    traced = step.train_steps.trace(*task, jax.eval_shape(lambda: first_state(task)), 1)
+    resolved = plan.resolve(name, recipe, None, {"pretrain": ()})
+    task = stages.prepare(resolved, SMALL.train, SMALL.train)[-1].refit
+    state = step.initial_state.eval_shape(task.model, task.optimizer, task.graph, task.key, {})
+    traced = step.train_steps.trace(*task, state, 1)
     for platform in ("tpu", "cuda"):
         program = traced.lower(lowering_platforms=(platform,)).as_text()
         assert "stablehlo.while" in program
         assert "cpu_csr" not in program
         assert "callback" not in program
-
-
-def test_learns_the_communities_and_survives_saving(name, tmp_path):
-    model = ngcf_jax.fit(SMALL, name, max_steps=30, ks=5, select_on="recall@5")
-    assert model.result["test"]["recall@5"] > 0.25  # Chance is about 0.12.
-    model.save(tmp_path)
-    assert list(ngcf_jax.load(tmp_path).rows()) == list(model.rows())

@@ -11,7 +11,7 @@ from ngcf_jax.training.recipe import BUILT_IN
     [
         (("ngfc",), "Unknown model 'ngfc'. Did you mean 'ngcf'"),
         (("ngcf", "papers"), "Did you mean 'paper'"),
-        (("ngcf", "absent.toml"), "Cannot read the recipe absent.toml"),
+        (("ngcf", "absent.toml"), "Cannot read absent.toml"),
         (("ngcf", "fast", None, {"learing_rate": 1}), "Did you mean 'learning_rate'"),
         (("ngcf", "fast", None, {"layers": 2}), "ngcf with the softmax.*mean 'layer_sizes'"),
         (("mf", "fast", None, {"node_dropout": 0.1}), "for mf with"),
@@ -24,7 +24,10 @@ from ngcf_jax.training.recipe import BUILT_IN
         (("ngcf", "fast", None, {"layer_sizes": "64,x"}), "layer_sizes must be"),
         (("ngcf", "fast", None, {"sparse": "csr"}), "one of auto, bcoo, bcsr"),
         (("ngcf", "fast", None, {"refit": "maybe"}), "true or false"),
-        (("ngcf", "fast", None, {"select_on": "recall"}), "as in recall@20"),
+        (("dmlp", "fast", None, {"objective": "softmax"}), "must be bce or bpr, not 'softmax'"),
+        (("eals", "fast", None, {"learning_rate": 1}), "for eals with the solve"),
+        (("dmlp", "fast", None, {"layer_sizes": ""}), "at least one hidden layer"),
+        (("fism", "fast", None, {"leave_out": False}), "the model is nsvd"),
         (("ngcf", "fast", None, {"max_steps": 0}), "max_steps or max_epochs"),
         (("ngcf", "fast", None, {"pretrain": "ngcf"}), "other models, each once"),
         (("ngcf", "fast", None, {}, {"l2": 1}), "pretrain names no model"),
@@ -59,6 +62,14 @@ def test_the_paper_recipe_is_the_papers():
     }
     assert ngcf.settings().items() >= expected.items()
     assert (mf.name, mf.config.objective) == ("mf", "bpr")
+
+
+def test_the_paper_recipe_of_dnmf_is_its_papers_and_the_parts_share_its_shape():
+    dgmf, dmlp, dnmf = resolve("dnmf", "paper", None, {"combination": "mean"}).stages
+    expected = {"batch_size": 256, "negatives": 4, "learning_rate": 1e-3, "leave_out": False}
+    assert dgmf.settings().items() >= (expected | {"combination": "mean", "l2": 1e-6}).items()
+    assert dmlp.settings().items() >= (expected | {"layer_sizes": (256, 128, 64)}).items()
+    assert dnmf.optimizer.optimizer == "sgd"
 
 
 def test_pretraining_shares_the_width_and_the_limit_and_has_its_own_rate():

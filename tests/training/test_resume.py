@@ -12,6 +12,8 @@ import ngcf_jax
 from ngcf_jax import InputError
 from ngcf_jax.errors import Interrupted
 from ngcf_jax.training import loop
+from ngcf_jax.training.configs import OptimizerConfig
+from ngcf_jax.training.optimizer import Optimizer
 from ngcf_jax.training.run_folder import RunFolder
 from tests.helpers import SMALL, only_cpu
 
@@ -167,7 +169,9 @@ def test_a_rate_that_diverges_is_a_clear_error(tmp_path):
 def test_divergence_keeps_the_last_good_checkpoint(tmp_path, uninterrupted, after_steps):
     def poison(number, run):
         if number == 5:
-            run.task = run.task._replace(optimizer=loop.OptimizerConfig(learning_rate=1e38))
+            run.task = run.task._replace(
+                optimizer=Optimizer(OptimizerConfig(learning_rate=1e38), 1)
+            )
 
     after_steps(poison)
     with pytest.raises(InputError, match="diverged"):

@@ -7,8 +7,8 @@ from ngcf_jax import InputError
 from ngcf_jax.data.pairs import pairs_of
 from ngcf_jax.models.configs import EmbeddingConfig
 from ngcf_jax.models.mf import MF
-from ngcf_jax.training.configs import BPRConfig
-from ngcf_jax.training.objectives import BPR
+from ngcf_jax.training.configs import BCEConfig, BPRConfig
+from ngcf_jax.training.objectives import BCE, BPR
 from ngcf_jax.training.samplers import Weighted
 from tests.helpers import from_dense, random_pairs
 
@@ -17,8 +17,9 @@ KEY = jax.random.key(0)
 
 def triples(pairs, **settings):
     model = MF(EmbeddingConfig())
-    objective = BPR.of(BPRConfig(**settings), model, pairs)
-    return jax.device_get(jax.jit(BPR.draw)(objective, KEY, model.build_graph(pairs)))
+    objective = BPR.of(BPRConfig(**settings), pairs)
+    users, items = jax.device_get(jax.jit(BPR.draw)(objective, KEY, model.build_graph(pairs)))
+    return users, *items.T
 
 
 def shares(users, items, shape):
@@ -45,6 +46,13 @@ def test_a_user_with_every_item_is_skipped_and_one_with_all_but_one_gets_it(free
     users, _, negatives = triples(from_dense([[1] * 10, np.arange(10) != free]))
     assert set(users) == {1}
     assert set(negatives) == {free}
+
+
+def test_bce_batches_hold_one_positive_then_independent_negatives():
+    pairs, config = random_pairs(6, 40), BCEConfig(batch_size=5003, negatives=4)
+    users, items = BCE.of(config, pairs).draw(KEY, MF(EmbeddingConfig()).build_graph(pairs))
+    np.testing.assert_array_equal(pairs.toarray()[users[:, None], items], [[1, 0, 0, 0, 0]] * 1000)
+    assert np.mean(items[:, 1] == items[:, 2]) < 0.07
 
 
 def test_no_negatives_at_all_is_an_error():

@@ -5,6 +5,7 @@ import pytest
 
 from ngcf_jax.training import plan, stages, step
 from ngcf_jax.training.configs import OptimizerConfig
+from ngcf_jax.training.optimizer import Optimizer
 from tests import reference
 from tests.helpers import SMALL, only_cpu, random_pairs
 
@@ -57,12 +58,27 @@ def test_every_sparse_form_gives_the_same_loss(recipe):
     chex.assert_trees_all_close(*losses, rtol=1e-4)
 
 
-def test_rates_decay_and_weight_decay_by_hand():
-    config = OptimizerConfig(learning_rate=0.1, weight_rate_ratio=0.5, weight_decay=2, half_life=1)
+@pytest.mark.parametrize(("rule", "direction"), [("adam", 1), ("sgd", 7)])
+def test_rates_decay_and_weight_decay_by_hand(rule, direction):
+    config = OptimizerConfig(
+        optimizer=rule, learning_rate=0.1, weight_rate_ratio=0.5, weight_decay=0.2, half_life=1
+    )
     params = {"embeddings": np.float32(3), "layer": {"kernel": np.float32(3)}}
-    adam = step.adam(config)
-    moments = adam.init(params)
-    for rate in (0.1, 0.05):  # A constant gradient makes Adam's direction exactly 1.
-        updates, moments = adam.update(jax.tree.map(np.ones_like, params), moments, params)
-        expected = {"embeddings": -rate * (1 + 2 * 3), "layer": {"kernel": -rate / 2}}
+    gradients = jax.tree.map(lambda _: np.float32(7), params)
+    descent = Optimizer(config, steps_per_epoch=4).transformation()
+    moments = descent.init(params)
+    for pace in (1, 0.5):
+        updates, moments = descent.update(gradients, moments, params)
+        move = -0.1 * pace * direction
+        expected = {"embeddings": move - pace * 3 * 0.2 / 4, "layer": {"kernel": move / 2}}
         chex.assert_trees_all_close(updates, expected, rtol=1e-4)
+
+
+def test_averaging_by_hand():
+    task, state = start("fast", SMALL.train, layer_sizes=(), averaging=0.5)
+    tables = []
+    for _ in range(3):
+        state, _ = step.train_steps(*task, state, 1)
+        tables.append(np.array(state.params["embeddings"]))
+    expected = (tables[0] + 2 * tables[1] + 3 * tables[2]) / 6
+    np.testing.assert_allclose(state.trained_params["embeddings"], expected, atol=1e-6)

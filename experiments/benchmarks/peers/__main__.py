@@ -1,4 +1,4 @@
-"""`python -m experiments.benchmarks.peers PEER FOLDER DEVICE` writes FOLDER/PEER.json.
+"""`python -m experiments.benchmarks.peers PEER SUITE FOLDER DEVICE` writes FOLDER/seconds.json.
 
 FOLDER holds train.npz and test.npz, as SciPy saves sparse matrices.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import scipy.sparse
 
-peer, folder, device = sys.argv[1], Path(sys.argv[2]).resolve(), sys.argv[3]
+peer, suite, folder, device = *sys.argv[1:3], Path(sys.argv[3]).resolve(), sys.argv[4]
 train, test = (scipy.sparse.load_npz(folder / f"{split}.npz") for split in ("train", "test"))
-seconds = importlib.import_module(f"{__package__}.{peer}").measure(train, test, device)
-(folder / f"{peer}.json").write_text(json.dumps(seconds))
+seconds = getattr(importlib.import_module(f"{__package__}.{peer}"), suite)(train, test, device)
+(folder / "seconds.json").write_text(json.dumps(seconds))

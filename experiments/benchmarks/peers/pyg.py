@@ -8,7 +8,7 @@ from experiments.benchmarks import protocol
 from experiments.benchmarks.peers import bpr
 
 
-def measure(train: scipy.sparse.sparray, test: scipy.sparse.sparray, device: str) -> dict:
+def graph(train: scipy.sparse.sparray, test: scipy.sparse.sparray, device: str) -> dict:
     adjacency = bpr.adjacency(train)
     scale = scipy.sparse.diags(np.maximum(np.asarray(adjacency.sum(1)).ravel(), 1) ** -0.5)
     laplacian = bpr.to_csr(scale @ adjacency @ scale, device)

@@ -49,6 +49,6 @@ class _NGCF(torch.nn.Module):
         return torch.cat(outputs, 1)
 
 
-def measure(train: scipy.sparse.sparray, test: scipy.sparse.sparray, device: str) -> dict:
+def graph(train: scipy.sparse.sparray, test: scipy.sparse.sparray, device: str) -> dict:
     model = _NGCF(train, device).to(device)
     return {"ngcf_step": bpr.step_seconds(model, model, train, device)}

@@ -1,0 +1,85 @@
+"""The DNCF paper's experiments, as lists of runs."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+
+class Case(NamedTuple):
+    model: str
+    value: Any = None  # What the study varies.
+    changes: Mapping[str, Any] = {}  # To the recipe.
+
+
+class Study(NamedTuple):
+    title: str
+    varies: str
+    cases: Callable[[Callable[[str], dict]], list[Case]]  # From the recipe's settings, by model.
+    seeds: int = 3
+
+
+def _comparison(_: Callable[[str], dict]) -> list[Case]:
+    baselines = "itempop eals biased_mf gmf mlp neumf cfnet_rl cfnet_ml cfnet jncf"
+    return [Case(model) for model in f"{baselines} dgmf dmlp dnmf".split()]
+
+
+def _top_k(_: Callable[[str], dict]) -> list[Case]:
+    return [Case(model) for model in ("gmf", "dgmf", "mlp", "cfnet_ml", "dmlp")]
+
+
+def _pretraining(settings: Callable[[str], dict]) -> list[Case]:
+    """From scratch, DNMF trains as DMLP does: fine-tuning's small steps would not get it far."""
+    dmlp = settings("dmlp")
+    names = ("optimizer", "learning_rate", "weight_rate_ratio", "weight_decay", "patience")
+    scratch = {name: dmlp[name] for name in names} | {"pretrain": ()}
+    return [Case("dnmf", "without", scratch), Case("dnmf", "with")]
+
+
+def _negatives(settings: Callable[[str], dict]) -> list[Case]:
+    """A batch keeps its number of positives."""
+    cases = []
+    for model in ("dgmf", "dmlp"):
+        own = settings(model)
+        for count in (1, 2, 4, 8):
+            batch_size = own["batch_size"] * (1 + count) // (1 + own["negatives"])
+            cases.append(Case(model, count, {"negatives": count, "batch_size": batch_size}))
+    return cases
+
+
+def _factors(_: Callable[[str], dict]) -> list[Case]:
+    sizes = (8, 16, 32, 64)
+    return [Case("dgmf", size, {"embedding_size": size}) for size in sizes] + [
+        Case("dmlp", size, {"embedding_size": size, "layer_sizes": (4 * size, 2 * size, size)})
+        for size in sizes
+    ]
+
+
+def _depth(_: Callable[[str], dict]) -> list[Case]:
+    return [Case("dmlp", n, {"layer_sizes": (512, 256, 128, 64)[-n:]}) for n in (1, 2, 3, 4)]
+
+
+def _combination(_: Callable[[str], dict]) -> list[Case]:
+    return [Case("dgmf", g, {"combination": g}) for g in ("sum", "mean", "concat", "attention")]
+
+
+def _history(_: Callable[[str], dict]) -> list[Case]:
+    return [
+        Case("dgmf", "kept", {"leave_out": False}),
+        Case("dgmf", "left out", {"leave_out": True}),
+    ]
+
+
+def _relatives(_: Callable[[str], dict]) -> list[Case]:
+    return [Case(model) for model in ("nsvd", "fism", "svdpp", "delf", "dgmf")]
+
+
+STUDIES = {
+    "comparison": Study("The overall comparison", "", _comparison),
+    "top_k": Study("Lists of 1 to 10 items", "K", _top_k),
+    "pretraining": Study("DNMF with and without pre-training", "pre-training", _pretraining, 1),
+    "negatives": Study("The number of negatives", "negatives", _negatives, 1),
+    "factors": Study("The number of factors", "factors", _factors, 1),
+    "depth": Study("DMLP's depth", "hidden layers", _depth, 1),
+    "combination": Study("DGMF's combination function", "function", _combination),
+    "history": Study("The predicted pair in the histories", "the pair is", _history),
+    "relatives": Study("DGMF's relatives", "", _relatives, 1),
+}

@@ -1,0 +1,18 @@
+"""Popularity: every user gets the items that the most users have."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array
+
+from ngcf_jax.models.embeddings import select
+from ngcf_jax.models.graph import Graph
+from ngcf_jax.models.vectors import VectorModel
+
+
+class ItemPop(VectorModel):
+    """A user's vector is 1, and an item's is its number of users."""
+
+    @nn.compact
+    def node_vectors(self, graph: Graph, nodes: Array | None) -> Array:
+        _, counts = graph.history.transposed.spans(jnp.arange(graph.n_items))
+        return select(jnp.concatenate([jnp.ones(graph.n_users), counts])[:, None], nodes)

@@ -1,0 +1,38 @@
+"""Neural Collaborative Filtering (He et al., WWW 2017): DNCF's models with ID embeddings alone."""
+
+from ngcf_jax.models.configs import GMFConfig, MLPConfig, NeuMFConfig
+from ngcf_jax.models.embeddings import IdEmbedding
+from ngcf_jax.models.heads import Perceptron, WeightedProduct
+from ngcf_jax.models.towers import Branch, TowerModel
+
+
+class GMF(TowerModel):
+    """h · (p_u ⊙ q_i) + b."""
+
+    @staticmethod
+    def branches(config: GMFConfig) -> dict[str, Branch]:
+        return {"gmf": _gmf(config)}
+
+
+class MLP(TowerModel):
+    """A ReLU tower on [p_u, q_i]."""
+
+    @staticmethod
+    def branches(config: MLPConfig) -> dict[str, Branch]:
+        return {"mlp": _mlp(config)}
+
+
+class NeuMF(TowerModel):
+    """GMF and MLP, each with its own tables, under one output unit."""
+
+    @staticmethod
+    def branches(config: NeuMFConfig) -> dict[str, Branch]:
+        return {"gmf": _gmf(config), "mlp": _mlp(config)}
+
+
+def _gmf(config: GMFConfig) -> Branch:
+    return Branch(IdEmbedding(config), IdEmbedding(config), WeightedProduct(config.start_at_one))
+
+
+def _mlp(config: MLPConfig) -> Branch:
+    return Branch(IdEmbedding(config), IdEmbedding(config), Perceptron(config.layer_sizes))

@@ -1,0 +1,100 @@
+"""Models whose logit is a bias plus the outputs of some branches.
+
+That sum is the papers' one output unit on the branches' concatenated vectors, with each branch
+holding its own part of the unit's weights.
+"""
+
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ngcf_jax.models.base import INNER_PRODUCT_COST, Encoded, Model, Params
+from ngcf_jax.models.embeddings import Side
+from ngcf_jax.models.graph import Graph
+from ngcf_jax.models.heads import Head
+
+
+class Branch(nn.Module):
+    users: nn.Module  # Embeds a `Side`.
+    items: nn.Module
+    head: Head
+
+
+class TowerModel(Model):
+    """A subclass gives `branches`."""
+
+    @staticmethod
+    def branches(config: Any) -> dict[str, Branch]:
+        """By name. A model can start from any models that have branches of the same names."""
+        raise NotImplementedError
+
+    def setup(self) -> None:
+        self.branch = self.branches(self.config)
+        self.bias = self.param("bias", nn.initializers.zeros, ())
+
+    def encode(
+        self, graph: Graph, users: Array | None = None, items: Array | None = None
+    ) -> Encoded:
+        return self._encode(Side(graph.history, users), Side(graph.history.T, items))
+
+    def score_pairs(self, graph: Graph, state: Encoded, users: Array, items: Array) -> Array:
+        return self._pairs(_rows(state.users, users[:, None]), _rows(state.items, items))
+
+    def score_block(self, graph: Graph, state: Encoded, users: Array) -> Array:
+        own = _rows(state.users, users)
+        parts = [
+            branch.head.block(own[name], state.items[name]) for name, branch in self.branch.items()
+        ]
+        return sum(parts, self.bias)
+
+    def __call__(self, graph: Graph, users: Array, items: Array) -> tuple[Array, Encoded]:
+        """Tells the embeddings which pair is being predicted, so that they can leave it out.
+
+        A user's negatives then meet the same shortened history as the positive, as they do at test.
+        """
+        partners = jnp.full(items.shape, -1).at[:, 0].set(users)
+        state = self._encode(
+            Side(graph.history, users, items[:, 0]),
+            Side(graph.history.T, items.ravel(), partners.ravel()),
+        )
+        grouped = jax.tree.map(lambda rows: rows.reshape(len(users), -1, rows.shape[-1]), state)
+        return self._pairs(*grouped), state
+
+    @nn.nowrap
+    def pair_cost(self) -> int:
+        return INNER_PRODUCT_COST + sum(
+            branch.head.cost for branch in self.branches(self.config).values()
+        )
+
+    @nn.nowrap
+    def start_from(self, params: Params, pretrained: dict[str, Params]) -> Params:
+        """Copies the models' branches and shares out the output unit: the mean of their logits."""
+        branches = {name: part for source in pretrained.values() for name, part in source.items()}
+        if branches.keys() != params.keys():
+            return super().start_from(params, pretrained)
+
+        def share(path: tuple, leaf: Array) -> Array:
+            return leaf / len(pretrained) if path[-1].key == "output" else leaf
+
+        bias = sum(source["bias"] for source in pretrained.values()) / len(pretrained)
+        return jax.tree.map_with_path(share, branches) | {"bias": bias}
+
+    def _encode(self, users: Side, items: Side) -> Encoded:
+        prepared = {
+            name: branch.head.prepare(branch.users(users), branch.items(items))
+            for name, branch in self.branch.items()
+        }
+        return Encoded(*({name: both[side] for name, both in prepared.items()} for side in (0, 1)))
+
+    def _pairs(self, users: Any, items: Any) -> Array:
+        parts = [
+            branch.head.pairs(users[name], items[name]) for name, branch in self.branch.items()
+        ]
+        return sum(parts, self.bias)
+
+
+def _rows(side: Any, rows: Array) -> Any:
+    return jax.tree.map(lambda table: table[rows], side)
