@@ -12,7 +12,7 @@ from experiments.runs import Runs
 from experiments.tables import Measured
 from ngcf_jax import files
 from ngcf_jax.cli import program
-from ngcf_jax.errors import unknown
+from ngcf_jax.errors import InputError, unknown
 from ngcf_jax.ops import runtime
 
 
@@ -78,6 +78,8 @@ def run(values: flags.FlagValues) -> None:
     runtime.use_compilation_cache()
     runs = Runs(Path(values.work_dir), values.recipe, values.data_dir)
     out = Path(values.out or Path(__file__).with_name("results") / Path(values.recipe).stem)
+    if runs.settings("demo", "dnmf")["objective"] != "bce":
+        raise InputError(f"These studies train with BCE, and the recipe {values.recipe} does not.")
     for name in values.studies:
         datasets = values.datasets if name in ("comparison", "top_k") else values.study_datasets
         print(reproduce(name, datasets, values.seeds or STUDIES[name].seeds, runs, out), flush=True)

@@ -23,7 +23,9 @@ class Runs:
         return plan.resolve(model, self.recipe, dataset, changes).settings()
 
     def result(self, dataset: str, model: str, seed: int, changes: Mapping[str, Any] = {}) -> dict:
-        """The run's result.json. It is filed under its resolved settings, so none goes stale."""
+        """The run's result.json. It is filed under its settings: after a change of code, start a
+        new folder.
+        """
         changes = {**changes, "seed": seed, "test_pretrained": True, "protocol": "sampled"}
         settings = json.dumps(self.settings(dataset, model, changes), sort_keys=True)
         name = f"{dataset}-{model}-{hashlib.sha256(settings.encode()).hexdigest()[:12]}"

@@ -33,7 +33,7 @@ def read(path: Path) -> tuple[dict, dict[str, np.ndarray]]:
         raise InputError(f"Cannot read {path}: {error}.") from None
     except safetensors.SafetensorError as error:
         raise Damaged(f"{path} is damaged or cut short ({error}).") from None
-    if tensors.pop("checksum", None) != _checksum(tensors):
+    if "checksum" not in tensors or tensors.pop("checksum") != _checksum(tensors):
         raise Damaged(f"{path} is damaged, or was not written by ngcf-jax.")
     return json.loads(tensors.pop("header").tobytes()), tensors
 

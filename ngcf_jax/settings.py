@@ -19,7 +19,7 @@ class Range(NamedTuple):
 
 POSITIVE = Range("above 0", lambda value: value > 0)
 NON_NEGATIVE = Range("0 or more", lambda value: value >= 0)
-EXPONENT = Range("from 0 to 1", lambda value: 0 <= value <= 1)
+FRACTION = Range("from 0 to 1", lambda value: 0 <= value <= 1)
 RATE = Range("from 0 to below 1", lambda value: 0 <= value < 1)
 
 

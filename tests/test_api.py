@@ -125,7 +125,6 @@ def test_dnmf_pretrains_in_one_command_and_its_parts_equal_their_own_runs():
         "dnmf",
         layer_sizes=4,
         test_pretrained=True,
-        pretrain_settings={"batch_size": 64},
         **settings,
     ).result
     assert list(fused["pretraining"]) == ["dgmf", "dmlp"]

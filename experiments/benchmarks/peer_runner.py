@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 import scipy.sparse
 
-from ngcf_jax import progress
+from ngcf_jax import InputError, progress
 from ngcf_jax.data.dataset import Dataset
 
 JOBS = [("graph", "recbole"), ("graph", "pytorch"), ("graph", "pyg"), ("pairs", "recbole")]
@@ -23,13 +23,18 @@ def ensure_venv() -> Path:
     if not installed.exists() or installed.read_text() != _REQUIREMENTS.read_text():
         progress.note(f"Installing the peers in {folder}.")
         venv.create(folder, with_pip=True, symlinks=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "-r", _REQUIREMENTS], check=True)
+        if subprocess.run([python, "-m", "pip", "install", "-q", "-r", _REQUIREMENTS]).returncode:
+            raise InputError(
+                "Cannot install the peers. Name a Python that has them: --peers_python."
+            )
         installed.write_text(_REQUIREMENTS.read_text())
     return python
 
 
 def measure(python: Path, data: Dataset, device: str, suites: list[str]) -> dict[str, dict]:
     """Seconds by peer and job. A peer that fails is reported and has no figures."""
+    if not python.is_file():
+        raise InputError(f"There is no Python at {python}.")
     seconds: dict[str, dict] = {}
     with tempfile.TemporaryDirectory() as folder:
         scipy.sparse.save_npz(f"{folder}/train.npz", data.train)

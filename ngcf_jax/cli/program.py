@@ -44,6 +44,12 @@ def exit_code(work: Callable[[], None], to_resume: str = "Run the same command a
         return 128 + stop.signal_number
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    except (MemoryError, RuntimeError) as error:
+        # JAX's errors are RuntimeErrors whose text holds XLA's status code.
+        if isinstance(error, RuntimeError) and "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        print(f"Error: Out of memory. Use a smaller batch_size or model. {error}", file=sys.stderr)
+        return 2
     except BrokenPipeError:  # The reader has had enough, as `head` does. Python flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0

@@ -1,8 +1,8 @@
 """Train a model, test it and save it."""
 
 import dataclasses
+import glob
 import itertools
-import re
 import sys
 import typing
 from pathlib import Path
@@ -10,7 +10,6 @@ from pathlib import Path
 from absl import flags
 
 from ngcf_jax.data.sources import NAMES
-from ngcf_jax.errors import InputError
 from ngcf_jax.models.table import MODELS
 from ngcf_jax.training.configs import setting_groups, setting_names
 from ngcf_jax.training.recipe import BUILT_IN
@@ -21,7 +20,7 @@ def define(values: flags.FlagValues) -> None:
         ("model", "ngcf", f"One of {', '.join(MODELS)}."),
         ("dataset", None, f"One of {', '.join(NAMES)}."),
         ("data_dir", None, "Where named data sets are, or go. The default is a per-user cache."),
-        ("data", None, "A folder with train.txt and test.txt, in place of --dataset."),
+        ("data", None, "A folder with a fixed split, in place of --dataset."),
         ("recipe", "fast", f"Gives the settings below: {', '.join(BUILT_IN)} or a .toml file."),
         ("out", None, "The model folder. The default is a new one under runs/."),
     ]:
@@ -41,8 +40,6 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    if (values.data is None) == (values.dataset is None):
-        raise InputError(f"Give either --dataset ({', '.join(NAMES)}) or --data=FOLDER.")
     from ngcf_jax import api
     from ngcf_jax.ops import runtime
 
@@ -65,14 +62,14 @@ def run(values: flags.FlagValues) -> None:
 
 
 def _default_out(values: flags.FlagValues) -> Path:
-    """runs/MODEL-DATA-N: the next number, or the latest for --resume and --overwrite."""
-    stem = f"{values.model}-{values.dataset or Path(values.data).resolve().name}"
-    matches = (
-        re.fullmatch(rf"{re.escape(stem)}-(\d+)", run.name) for run in Path("runs").glob("*")
-    )
-    latest = max((int(match[1]) for match in matches if match), default=0)
-    reuse = latest and (values.resume or values.overwrite)
-    return Path("runs") / f"{stem}-{latest if reuse else latest + 1}"
+    """runs/MODEL-DATA-N: the next number, or the latest run's for --resume."""
+    from ngcf_jax.training.run_folder import RunFolder
+
+    stem = f"{values.model}-{values.dataset or Path(values.data or '').resolve().name}"
+    paths = Path("runs").glob(f"{glob.escape(stem)}-*")
+    numbers = (path.name.removeprefix(f"{stem}-") for path in paths if RunFolder(path).holds_run())
+    latest = max((int(number) for number in numbers if number.isdecimal()), default=0)
+    return Path("runs") / f"{stem}-{latest if latest and values.resume else latest + 1}"
 
 
 def _summary(result: dict) -> str:

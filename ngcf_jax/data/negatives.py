@@ -7,12 +7,14 @@ from ngcf_jax.data.pairs import Pairs, user_degrees
 COUNT = 99
 
 
-def are_enough(known: Pairs) -> bool:
-    return bool(user_degrees(known).max() + COUNT <= known.shape[1])
+def draw(relevant: Pairs, seen: Pairs, seed: int) -> np.ndarray | None:
+    """For each `relevant` pair, COUNT distinct items that its user has in neither matrix.
 
-
-def draw(users: np.ndarray, known: Pairs, seed: int) -> np.ndarray:
-    """For each of `users`, which may repeat, COUNT distinct items that it lacks in `known`."""
+    None if some user lacks fewer than that.
+    """
+    users, known = relevant.nonzero()[0], relevant + seen
+    if user_degrees(known)[users].max() + COUNT > known.shape[1]:
+        return None
     random = np.random.default_rng(seed)
     negatives = np.empty((len(users), COUNT), np.int32)
     for row, user in enumerate(users):

@@ -18,6 +18,7 @@ from ngcf_jax.ops.topk import top_k
 _SCORES_PER_BLOCK = 1 << 25  # 128 MB, or fewer scores that take as long.
 _USERS_PER_BLOCK = 256
 _BLOCKS_PER_CALL = 32
+_RESULTS_PER_CALL = 1 << 20
 _FEW_USERS = 8  # So few are ranked one by one, not padded to a block.
 
 
@@ -63,13 +64,13 @@ class Scorer(NamedTuple):
         work = n_items * self.model.pair_cost() // INNER_PRODUCT_COST
         block = min(max(_SCORES_PER_BLOCK // work, 1), _USERS_PER_BLOCK, n_users)
         block = block if len(users) > _FEW_USERS else 1
-        per_call = block * min(_BLOCKS_PER_CALL, -(-n_users // block))
+        k = min(k, n_items)
+        blocks = min(_BLOCKS_PER_CALL, -(-n_users // block), -(-_RESULTS_PER_CALL // (block * k)))
+        per_call = block * blocks
         for start in range(0, len(users), per_call):
             some = users[start : start + per_call]
             padded = np.resize(some.astype(np.int32), per_call).reshape(-1, block)
-            ranked = _rank(
-                *self, padded, -(-len(some) // block), min(k, n_items), seen, losing_ties
-            )
+            ranked = _rank(*self, padded, -(-len(some) // block), k, seen, losing_ties)
             scores, items = (np.asarray(part).reshape(per_call, -1)[: len(some)] for part in ranked)
             if np.isnan(scores).any():
                 raise NonFiniteScores

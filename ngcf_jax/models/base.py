@@ -27,7 +27,8 @@ class Encoded(NamedTuple):
 class Model(nn.Module):
     """A model gives `encode` and `score_pairs`; the other methods have defaults built on them.
 
-    Scores are logits. Dropout is on exactly when `apply` is given a "dropout" key.
+    Scores are logits. The scoring methods may read `graph.history`, but propagation belongs in
+    `encode`. Dropout is on exactly when `apply` is given a "dropout" key.
     """
 
     config: Any

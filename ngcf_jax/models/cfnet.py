@@ -6,7 +6,7 @@ from jax import Array
 from ngcf_jax.models.configs import CFNetConfig, CFNetMLConfig, CFNetRLConfig
 from ngcf_jax.models.embeddings import RowNetwork, Side
 from ngcf_jax.models.heads import Perceptron, WeightedProduct
-from ngcf_jax.models.towers import Branch, TowerModel
+from ngcf_jax.models.towers import Branch, FusedModel, TowerModel
 
 
 class CFNetRL(TowerModel):
@@ -25,7 +25,7 @@ class CFNetML(TowerModel):
         return {"ml": _matching(config)}
 
 
-class CFNet(TowerModel):
+class CFNet(FusedModel):
     """Both, under one output unit."""
 
     @staticmethod

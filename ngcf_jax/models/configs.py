@@ -4,7 +4,7 @@ import dataclasses
 from typing import Literal
 
 from ngcf_jax.errors import InputError
-from ngcf_jax.settings import EXPONENT, NON_NEGATIVE, POSITIVE, RATE, Settings, setting
+from ngcf_jax.settings import FRACTION, NON_NEGATIVE, POSITIVE, RATE, Settings, setting
 
 Combination = Literal["sum", "mean", "concat", "attention"]
 _LEAVE_OUT = "In training, leave the predicted pair out of both histories."
@@ -44,7 +44,7 @@ class EALSConfig(EmbeddingConfig):
         512.0, "c0: the summed weight of a user's entries, if missing.", POSITIVE
     )
     popularity_exponent: float = setting(
-        0.4, "α: a missing entry weighs its item's popularity to this power.", EXPONENT
+        0.4, "α: a missing entry weighs its item's popularity to this power.", FRACTION
     )
     ridge: float = setting(0.01, "λ: the weight of the squared norm of the factors.", POSITIVE)
 
@@ -65,7 +65,16 @@ class MLPConfig(EmbeddingConfig):
 
 
 @dataclasses.dataclass(frozen=True)
-class NeuMFConfig(GMFConfig, MLPConfig):
+class FusedConfig(Settings):
+    product_share: float = setting(
+        0.5,
+        "α: the product branch's share of the logit, when starting from pre-trained branches.",
+        FRACTION,
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class NeuMFConfig(FusedConfig, GMFConfig, MLPConfig):
     pass
 
 
@@ -78,7 +87,7 @@ class HistoryConfig(EmbeddingConfig):
 class FISMConfig(HistoryConfig):
     leave_out: bool = setting(True, _LEAVE_OUT)
     history_exponent: float = setting(
-        0.5, "α: a history's sum is divided by its length to this power.", EXPONENT
+        0.5, "α: a history's sum is divided by its length to this power.", FRACTION
     )
 
     def __post_init__(self) -> None:
@@ -98,7 +107,7 @@ class DMLPConfig(HistoryConfig, MLPConfig):
 
 
 @dataclasses.dataclass(frozen=True)
-class DNMFConfig(DGMFConfig, DMLPConfig):
+class DNMFConfig(FusedConfig, DGMFConfig, DMLPConfig):
     pass
 
 
@@ -120,7 +129,7 @@ class CFNetMLConfig(DMLPConfig):
 
 
 @dataclasses.dataclass(frozen=True)
-class CFNetConfig(CFNetRLConfig, CFNetMLConfig):
+class CFNetConfig(FusedConfig, CFNetRLConfig, CFNetMLConfig):
     pass
 
 

@@ -6,7 +6,7 @@ The equations were rebuilt from the paper's prose: docs/models.md lists them.
 from ngcf_jax.models.configs import DGMFConfig, DMLPConfig, DNMFConfig
 from ngcf_jax.models.embeddings import DualEmbedding
 from ngcf_jax.models.heads import Perceptron, WeightedProduct
-from ngcf_jax.models.towers import Branch, TowerModel
+from ngcf_jax.models.towers import Branch, FusedModel, TowerModel
 
 
 class DGMF(TowerModel):
@@ -25,7 +25,7 @@ class DMLP(TowerModel):
         return {"dmlp": _dmlp(config)}
 
 
-class DNMF(TowerModel):
+class DNMF(FusedModel):
     """DGMF and DMLP, each with its own tables, under one output unit."""
 
     @staticmethod

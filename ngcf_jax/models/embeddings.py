@@ -15,7 +15,7 @@ class Side(NamedTuple):
 
     history: SparseMatrix  # [all on this side, all on the other]
     rows: Array | None  # [n], or None for all.
-    partners: Array | None = None  # [n] in training: the entry being predicted in each row, or -1.
+    partners: Array | None = None  # [n] in training: the entry that each row may omit, or -1.
 
 
 def select(table: Array, rows: Array | None) -> Array:

@@ -3,7 +3,7 @@
 from ngcf_jax.models.configs import GMFConfig, MLPConfig, NeuMFConfig
 from ngcf_jax.models.embeddings import IdEmbedding
 from ngcf_jax.models.heads import Perceptron, WeightedProduct
-from ngcf_jax.models.towers import Branch, TowerModel
+from ngcf_jax.models.towers import Branch, FusedModel, TowerModel
 
 
 class GMF(TowerModel):
@@ -22,7 +22,7 @@ class MLP(TowerModel):
         return {"mlp": _mlp(config)}
 
 
-class NeuMF(TowerModel):
+class NeuMF(FusedModel):
     """GMF and MLP, each with its own tables, under one output unit."""
 
     @staticmethod

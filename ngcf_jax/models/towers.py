@@ -28,7 +28,7 @@ class TowerModel(Model):
 
     @staticmethod
     def branches(config: Any) -> dict[str, Branch]:
-        """By name. A model can start from any models that have branches of the same names."""
+        """By name."""
         raise NotImplementedError
 
     def setup(self) -> None:
@@ -53,9 +53,16 @@ class TowerModel(Model):
     def __call__(self, graph: Graph, users: Array, items: Array) -> tuple[Array, Encoded]:
         """Tells the embeddings which pair is being predicted, so that they can leave it out.
 
-        A user's negatives then meet the same shortened history as the positive, as they do at test.
+        The negatives meet the same shortened user history, and each loses an arbitrary user of its
+        own. Otherwise only positives would ever have an empty history, and a model would learn to
+        recommend the items that nobody has.
         """
-        partners = jnp.full(items.shape, -1).at[:, 0].set(users)
+        columns = graph.history.transposed
+        starts, lengths = columns.spans(items)
+        anyone = columns.column_at(
+            starts + (users + items[:, 0])[:, None] % jnp.maximum(lengths, 1)
+        )
+        partners = jnp.where(lengths > 0, anyone, -1).at[:, 0].set(users)
         state = self._encode(
             Side(graph.history, users, items[:, 0]),
             Side(graph.history.T, items.ravel(), partners.ravel()),
@@ -69,19 +76,6 @@ class TowerModel(Model):
             branch.head.cost for branch in self.branches(self.config).values()
         )
 
-    @nn.nowrap
-    def start_from(self, params: Params, pretrained: dict[str, Params]) -> Params:
-        """Copies the models' branches and shares out the output unit: the mean of their logits."""
-        branches = {name: part for source in pretrained.values() for name, part in source.items()}
-        if branches.keys() != params.keys():
-            return super().start_from(params, pretrained)
-
-        def share(path: tuple, leaf: Array) -> Array:
-            return leaf / len(pretrained) if path[-1].key == "output" else leaf
-
-        bias = sum(source["bias"] for source in pretrained.values()) / len(pretrained)
-        return jax.tree.map_with_path(share, branches) | {"bias": bias}
-
     def _encode(self, users: Side, items: Side) -> Encoded:
         prepared = {
             name: branch.head.prepare(branch.users(users), branch.items(items))
@@ -94,6 +88,26 @@ class TowerModel(Model):
             branch.head.pairs(users[name], items[name]) for name, branch in self.branch.items()
         ]
         return sum(parts, self.bias)
+
+
+class FusedModel(TowerModel):
+    """A product branch, then a perceptron branch. Each can be pre-trained as a model of its own."""
+
+    @nn.nowrap
+    def start_from(self, params: Params, pretrained: dict[str, Params]) -> Params:
+        """Copies both, and scales the output unit to give α and 1 - α times their logits."""
+        sources = {name: source for source in pretrained.values() for name in source}
+        if sources.keys() != params.keys():
+            return super().start_from(params, pretrained)
+        alpha, fused = self.config.product_share, {"bias": jnp.float32(0)}
+        for name, share in zip(self.branches(self.config), (alpha, 1 - alpha), strict=True):
+            source = sources[key := f"branch_{name}"]
+            head = source[key]["head"] | {"output": share * source[key]["head"]["output"]}
+            fused |= {
+                key: source[key] | {"head": head},
+                "bias": fused["bias"] + share * source["bias"],
+            }
+        return fused
 
 
 def _rows(side: Any, rows: Array) -> Any:

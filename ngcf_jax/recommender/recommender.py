@@ -13,7 +13,9 @@ from ngcf_jax.data.pairs import item_degrees
 from ngcf_jax.errors import InputError
 from ngcf_jax.evaluation.ranking import Scorer
 from ngcf_jax.models import table
+from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops.blocks import RowBlocks
+from ngcf_jax.ops.sparse import SparseMatrix
 from ngcf_jax.recommender.trained import Trained
 from ngcf_jax.training.run_folder import RunFolder
 
@@ -65,6 +67,7 @@ class Recommender:
                     f"{folder} already holds a run. Pass overwrite=True to replace it."
                 )
             self.trained.write(destination.path)
+            destination.forget_progress()  # Resuming it would replace this model.
 
     def _rows(self, users: tuple[str, ...], k: int) -> Iterator[Row]:
         rows, item_ids = self.trained.users.rows(users), self.trained.items.ids
@@ -90,7 +93,7 @@ class Recommender:
         trained = self.trained
         model = table.build(trained.name, trained.config)
         params, state = jax.device_put((trained.params, trained.state))
-        return Scorer(model, params, model.build_graph(trained.graph_pairs), state)
+        return Scorer(model, params, Graph(SparseMatrix.of(trained.graph_pairs), None), state)
 
     @functools.cached_property
     def _seen(self) -> RowBlocks:

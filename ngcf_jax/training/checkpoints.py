@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import jax
+from jax.tree_util import keystr
 
 from ngcf_jax import archive, progress
+from ngcf_jax.errors import InputError
 
 SUFFIX = ".ngcf-jax"
 
@@ -18,7 +20,7 @@ class Checkpoints:
 
     def save(self, step: int, record: dict, arrays: Any) -> None:
         """`arrays` is a pytree and `record` is JSON. Snapshots of later steps are superseded."""
-        leaves = {str(index): leaf for index, leaf in enumerate(jax.tree.leaves(arrays))}
+        leaves = {keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(arrays)}
         archive.write(self.folder / f"{self.name}.{step}{SUFFIX}", record, leaves)
         for path in set(self._up_to(2**31)) - set(self._up_to(step)[:2]):
             path.unlink()
@@ -31,8 +33,13 @@ class Checkpoints:
             except archive.Damaged as error:
                 progress.note(f"{error} Going back to before it.")
                 continue
-            ordered = [leaves[str(index)] for index in range(len(leaves))]
-            return record, jax.tree.unflatten(jax.tree.structure(like), ordered)
+            names = [keystr(place) for place, _ in jax.tree.leaves_with_path(like)]
+            if set(names) != leaves.keys():
+                raise InputError(
+                    f"{path} was written by other versions of ngcf-jax or optax. Use those, or "
+                    f"start again with --overwrite."
+                )
+            return record, jax.tree.unflatten(jax.tree.structure(like), map(leaves.get, names))
         return None
 
     def _up_to(self, max_step: int) -> list[Path]:

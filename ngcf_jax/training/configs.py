@@ -5,26 +5,30 @@ from typing import Literal, Self
 
 from ngcf_jax.errors import InputError
 from ngcf_jax.models.table import MODELS
-from ngcf_jax.settings import EXPONENT, NON_NEGATIVE, POSITIVE, RATE, Range, Settings, setting
+from ngcf_jax.settings import FRACTION, NON_NEGATIVE, POSITIVE, RATE, Range, Settings, setting
 
 _BATCH_SIZE = "Triples (bpr), labelled pairs (bce) or users (softmax) in a step."
 _L2 = "Weight of the L2 penalty."
 _NEGATIVES = "Sampled items for each positive (bce) or user (softmax)."
 
 
+def _up_to(limit: int) -> Range:
+    return Range(f"from 1 to {limit:,}", lambda value: 1 <= value <= limit)
+
+
 @dataclasses.dataclass(frozen=True)
 class ObjectiveConfig(Settings):
-    batch_size: int = setting(1024, _BATCH_SIZE, POSITIVE)
+    batch_size: int = setting(1024, _BATCH_SIZE, _up_to(10**7))
     user_exponent: float = setting(
         1.0,
         "Users are drawn by degree to this power: 0 is uniform over users, 1 over pairs.",
-        EXPONENT,
+        FRACTION,
     )
 
 
 @dataclasses.dataclass(frozen=True)
 class BCEConfig(ObjectiveConfig):
-    negatives: int = setting(4, _NEGATIVES, POSITIVE)
+    negatives: int = setting(4, _NEGATIVES, _up_to(10**5))
     l2: float = setting(1e-6, _L2, NON_NEGATIVE)
 
 
@@ -38,10 +42,10 @@ class BPRConfig(ObjectiveConfig):
 
 @dataclasses.dataclass(frozen=True)
 class SoftmaxConfig(ObjectiveConfig):
-    negatives: int = setting(1024, _NEGATIVES, POSITIVE)
+    negatives: int = setting(1024, _NEGATIVES, _up_to(10**5))
     group_size: int = setting(1024, "Users who share one set of negatives.", POSITIVE)
     negative_exponent: float = setting(
-        0.0, "Negatives are drawn by popularity to this power.", EXPONENT
+        0.0, "Negatives are drawn by popularity to this power.", FRACTION
     )
     temperature: float = setting(0.12, "Cosines are divided by this.", POSITIVE)
 
@@ -107,7 +111,7 @@ class RunConfig(Settings):
     ks: tuple[int, ...] = setting(
         (),
         "List lengths to report. The default is 5,10,20, or 1 to 10 when sampled.",
-        Range("from 1 to 1000", lambda k: 1 <= k <= 1000),
+        _up_to(1000),
     )
     select_on: str = setting(
         "", "The validation metric that chooses the step: recall@20, or ndcg@10 when sampled."
@@ -127,6 +131,8 @@ class RunConfig(Settings):
                 f"With {protocol} ranking, select_on must be one of {', '.join(choices)}, then @ "
                 f"and a list length up to 1000, as in {default_metric}, not {metric!r}."
             )
+        if protocol == "sampled" and self.validation_share != RunConfig.validation_share:
+            raise InputError("Sampled ranking holds out one item a user: drop validation_share.")
         ks = tuple(sorted({*(self.ks or default_ks), int(k)}))
         return dataclasses.replace(self, protocol=protocol, ks=ks, select_on=metric)
 

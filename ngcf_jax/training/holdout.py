@@ -3,6 +3,8 @@
 import dataclasses
 from typing import Self
 
+import numpy as np
+
 from ngcf_jax.data import negatives, splits
 from ngcf_jax.data.dataset import Dataset
 from ngcf_jax.data.pairs import Pairs, item_degrees
@@ -26,13 +28,13 @@ class Holdout:
     kept: Pairs  # Train without the validation pairs.
     validation: Ranking
     test: Ranking
-    name: str
 
     @classmethod
     def of(cls, data: Dataset, run: RunConfig) -> Self:
-        supplied = data.negatives is not None
-        sampled = run.protocol == "sampled" or (run.protocol == "auto" and supplied)
-        enough = negatives.are_enough(data.train if supplied else data.train + data.test)
+        sampled = run.protocol == "sampled" or (
+            run.protocol == "auto" and data.negatives is not None
+        )
+        run = run.settled("sampled" if sampled else "full")
         if sampled:
             kept, held = splits.hold_out_one(data.train, data.times, run.seed)
         else:
@@ -42,28 +44,30 @@ class Holdout:
                 f"Too few of the {data.train.nnz:,} training pairs can be held out for validation: "
                 f"a user's only item never is. Add data, or raise validation_share."
             )
-        run = run.settled("sampled" if sampled else "full")
 
-        if sampled and enough:
-            rivals = negatives.draw(held.nonzero()[0], data.train, run.seed + 1)
-            test_rivals = data.negatives
-            if test_rivals is None:
-                test_rivals = negatives.draw(
-                    data.test.nonzero()[0], data.train + data.test, _TEST_SEED
-                )
-            validation = SampledRanking.of(held, rivals, run.ks)
-            test = SampledRanking.of(data.test, test_rivals, run.ks)
-            name = f"{test_rivals.shape[1]} {'supplied' if supplied else 'sampled'} negatives"
-            return cls(data, run, kept, validation, test, name)
+        def ranking(seen: Pairs, relevant: Pairs, seed: int, rivals: np.ndarray | None) -> Ranking:
+            if sampled and rivals is None:
+                rivals = negatives.draw(relevant, seen, seed)
+            if sampled and rivals is not None:
+                return SampledRanking.of(relevant, rivals, run.ks)
+            # Validation and test are padded to one size, so that they share one program.
+            blocks = RowBlocks.of(seen, capacity=data.train.nnz)
+            return FullRanking.of(blocks, relevant, run.ks, max(held.nnz, data.test.nnz))
 
-        # Both are padded to one size, so that they share one program.
-        size = max(held.nnz, data.test.nnz)
-        full_validation, full_test = (
-            FullRanking.of(RowBlocks.of(seen, capacity=data.train.nnz), relevant, run.ks, size)
-            for seen, relevant in [(kept, held), (data.train, data.test)]
+        validation = ranking(kept, held, run.seed + 1, None)
+        return cls(
+            data, run, kept, validation, ranking(data.train, data.test, _TEST_SEED, data.negatives)
         )
-        name = "full ranking (too few items to sample negatives)" if sampled else "full ranking"
-        return cls(data, run, kept, full_validation, full_test, name)
+
+    @property
+    def name(self) -> str:
+        """How the test pairs are ranked."""
+        if isinstance(self.test, SampledRanking):
+            source = "sampled" if self.data.negatives is None else "supplied"
+            return f"{self.test.items_per_user - 1} {source} negatives"
+        if self.run.protocol == "sampled":
+            return "full ranking (too few items to sample negatives)"
+        return "full ranking"
 
     def test_results(self, scorer: Scorer) -> dict[str, dict[str, float]]:
         """Sampled ranking also reports apart the test items that occur in train and the others."""

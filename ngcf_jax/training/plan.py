@@ -63,36 +63,38 @@ def resolve(
     settings: Mapping[str, Any] = {},
     pretrain_settings: Mapping[str, Any] = {},
 ) -> Plan:
-    """`settings` override the recipe for `model`, and `pretrain_settings` for what precedes it."""
+    """`settings` override the recipe in every stage that they apply to.
+
+    `pretrain_settings` override both, in the pre-training stages.
+    """
     source = Recipe.read(recipe)
     of_run = {name: value for name, value in settings.items() if name in RunConfig.names()}
-    of_stage = {name: value for name, value in settings.items() if name not in of_run}
-    last = _stage(source, model, dataset, of_stage)
-    run = _pick(
-        RunConfig,
-        source.settings(model, table.entry(model).family, last.config.objective, dataset) | of_run,
-    )
+    of_stages = {name: value for name, value in settings.items() if name not in of_run}
+    last = _stage(source, model, dataset, {}, of_stages)
+    facts = (model, table.entry(model).family, last.config.objective, dataset)
+    run = _pick(RunConfig, source.settings(*facts) | of_run)
 
     if len({model, *last.config.pretrain}) <= len(last.config.pretrain):
         raise InputError("pretrain must name other models, each once.")
     if pretrain_settings and not last.config.pretrain:
         raise InputError("pretrain_settings has no effect, because pretrain names no model.")
-    if fixed := pretrain_settings.keys() & {"pretrain", *last.model.names(), *RunConfig.names()}:
+    # The weights must fit, so the models agree on all but how they start.
+    shape = {name: value for name, value in vars(last.model).items() if name != "embedding_std"}
+    if fixed := pretrain_settings.keys() & {"pretrain", *shape, *RunConfig.names()}:
         raise InputError(f"{min(fixed)} is set for the whole run, not in pretrain_settings.")
-    limits = {name: settings[name] for name in _LIMITS if name in settings}
-    earlier = []
-    for name in last.config.pretrain:
-        # The weights must fit, so the models agree on every setting that they share.
-        own = table.entry(name).config.names()
-        shared = {key: value for key, value in vars(last.model).items() if key in own}
-        overrides = shared | limits | dict(pretrain_settings) | {"pretrain": ()}
-        earlier.append(_stage(source, name, dataset, overrides))
+    earlier = [
+        _stage(source, name, dataset, of_stages | shape | {"pretrain": ()}, dict(pretrain_settings))
+        for name in last.config.pretrain
+    ]
     return Plan(recipe, run, (*earlier, last))
 
 
-def _stage(recipe: Recipe, model: str, dataset: str | None, overrides: dict[str, Any]) -> Stage:
+def _stage(
+    recipe: Recipe, model: str, dataset: str | None, inherited: dict[str, Any], own: dict[str, Any]
+) -> Stage:
+    """`inherited` settings are used where they apply. Its `own` must all apply."""
     _, model_config, family = table.entry(model)
-    fitting = table.FAMILIES[family]
+    fitting, overrides = table.FAMILIES[family], inherited | own
     objective = (recipe.settings(model, family, dataset) | overrides).get("objective", fitting[0])
     if objective not in fitting:
         raise InputError(
@@ -101,17 +103,16 @@ def _stage(recipe: Recipe, model: str, dataset: str | None, overrides: dict[str,
     groups: list[type[Settings]] = [model_config, OBJECTIVES[objective], StageConfig]
     groups += [] if family == "solved" else [OptimizerConfig]
     applicable = [name for group in groups for name in group.names()]
-    for name in overrides:
+    for name in own:
         if name not in setting_names():
             raise unknown("setting", name, [*applicable, *RunConfig.names()])
         if name not in applicable:
-            context = f"{model} with the {objective} objective"
-            raise unknown(f"setting for {context}:", name, applicable)
-    if overrides.keys() & set(_LIMITS):  # The user's limit replaces the recipe's, in either unit.
-        overrides = dict.fromkeys(_LIMITS, 0) | overrides
-    values = (
-        recipe.settings(model, family, objective, dataset) | overrides | {"objective": objective}
-    )
+            raise unknown(f"setting for {model} with the {objective} objective:", name, applicable)
+    values = recipe.settings(model, family, objective, dataset) | {"objective": objective}
+    for layer in (inherited, own):
+        if any(str(layer.get(name, 0)) != "0" for name in _LIMITS):
+            values |= dict.fromkeys(_LIMITS, 0)  # A limit replaces earlier ones, in either unit.
+        values |= layer
     return Stage(model, *(_pick(group, values) for group in groups))
 
 

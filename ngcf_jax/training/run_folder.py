@@ -9,7 +9,7 @@ from typing import Any
 
 import filelock
 
-from ngcf_jax import files
+from ngcf_jax import files, progress
 from ngcf_jax.errors import InputError
 from ngcf_jax.training import checkpoints
 
@@ -69,9 +69,14 @@ class RunFolder:
                     f"again with --overwrite or another --out."
                 )
         else:
-            for path in self._checkpoints():
-                path.unlink()
+            if resume:
+                progress.note(f"{self.path} holds nothing to resume, so a new run starts there.")
+            self.forget_progress()
         files.write_json(self._record, record)
+
+    def forget_progress(self) -> None:
+        for path in [*self._checkpoints(), self._record]:
+            path.unlink(missing_ok=True)
 
     def _checkpoints(self) -> list[Path]:
         return list(self.checkpoint_folder.glob(f"*{checkpoints.SUFFIX}"))

@@ -34,8 +34,10 @@ class Weighted:
         The expected counts are those of `draw`, with far fewer repeats and gaps.
         """
         width = jnp.uint32((2**32 - 1) // shape[-1])
-        offsets = jax.random.bits(key, shape, jnp.uint32) % width
-        return self._owners(jnp.arange(shape[-1], dtype=jnp.uint32) * width + offsets)
+        bits = jax.random.bits(key, (*shape[:-1], shape[-1] + 1), jnp.uint32)
+        # The slices leave a remainder. Starting anywhere, and wrapping round, spreads it evenly.
+        starts = bits[..., :1] + jnp.arange(shape[-1], dtype=jnp.uint32) * width
+        return self._owners(starts + bits[..., 1:] % width)
 
     def _owners(self, numbers: Array) -> Array:
         return jnp.searchsorted(self.ends, jnp.minimum(numbers, self.ends[-1] - 1), side="right")

@@ -9,15 +9,16 @@ import jax
 
 from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.models import table
-from ngcf_jax.models.base import INNER_PRODUCT_COST
+from ngcf_jax.models.base import INNER_PRODUCT_COST, Params
 from ngcf_jax.training import loop, objectives
 from ngcf_jax.training.checkpoints import Checkpoints
 from ngcf_jax.training.configs import RunConfig
 from ngcf_jax.training.holdout import Holdout, Ranking
 from ngcf_jax.training.optimizer import Optimizer
 from ngcf_jax.training.plan import Plan, Stage
+from ngcf_jax.training.step import initial_state
 
-_VALIDATION_SHARE_OF_TIME = 0.1
+_VALIDATION_SHARE_OF_TIME = 0.15
 _MIN_STEPS_BETWEEN_VALIDATIONS = 10
 _VALIDATION_COST = 5 * 10**11  # Multiplications: some seconds of a small CPU.
 _MIN_VALIDATION_USERS = 512
@@ -35,7 +36,16 @@ class Prepared(NamedTuple):
 
 def prepare(plan: Plan, train: Pairs, kept: Pairs) -> list[Prepared]:
     """`kept` is `train` without the validation pairs."""
-    return [_prepare(stage, plan.run, train, kept) for stage in plan.stages]
+    *earlier, last = (_prepare(stage, plan.run, train, kept) for stage in plan.stages)
+    if earlier:  # Finds out before any training whether the last model can start from the others.
+        _shapes(last.refit, {each.stage.name: _shapes(each.refit, {}) for each in earlier})
+    return [*earlier, last]
+
+
+def _shapes(task: loop.Task, pretrained: dict[str, Params]) -> Params:
+    return initial_state.eval_shape(
+        task.model, task.optimizer, task.graph, task.key, pretrained
+    ).params
 
 
 def _prepare(stage: Stage, run: RunConfig, train: Pairs, kept: Pairs) -> Prepared:

@@ -7,11 +7,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import chex
 import pytest
+from jax.errors import JaxRuntimeError
 
 import ngcf_jax
+from ngcf_jax.cli import program
 from ngcf_jax.cli.main import main
 from tests.helpers import SMALL, only_cpu, write_folder
 
@@ -111,12 +114,29 @@ def test_without_out_each_run_gets_a_folder_and_resume_takes_the_latest(
     assert [json.loads(path.read_text())["config"]["refit"] for path in results] == [True, False]
 
 
+def test_a_refused_run_does_not_hide_the_one_to_resume(data, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for extra, code in [([], 0), (["--select_on=x"], 2), (["--resume"], 0)]:
+        assert main(["train", f"--data={data}", *QUICK, *extra]) == code
+    assert capsys.readouterr().err.endswith("in runs/ngcf-shop-1.\n")
+
+
+@pytest.mark.parametrize("error", [MemoryError(), JaxRuntimeError("RESOURCE_EXHAUSTED: 9 TB")])
+def test_running_out_of_memory_is_one_message(error, capsys):
+    assert program.exit_code(mock.Mock(side_effect=error)) == 2
+    assert capsys.readouterr().err.startswith("Error: Out of memory")
+
+
 def test_an_id_that_looks_like_a_formula_stays_text(data, tmp_path, capsys):
     main(["train", f"--data={data}", f"--out={tmp_path}/run", *QUICK])
     capsys.readouterr()
     main(["recommend", f"--model_dir={tmp_path}/run", "--users==1+1,@a,-5,-5+1,3", "--k=1"])
-    users = [row[0] for row in csv.reader(capsys.readouterr().out.splitlines())]
+    out, err = capsys.readouterr()
+    users = [row[0] for row in csv.reader(out.splitlines())]
     assert users == ["user", "'=1+1", "'@a", "-5", "'-5+1", "3"]
+    assert "text: 3. --raw_ids" in err
+    main(["recommend", f"--model_dir={tmp_path}/run", "--users==1+1", "--raw_ids"])
+    assert "\n=1+1,1," in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,11 @@ def test_scores_and_gradients_equal_the_dense_reference(name, settings):
         rows = []
         for u, items in zip(USERS, ITEMS, strict=True):
             matrix = MATRIX.copy()
-            matrix[u, items[0]] = not getattr(model.config, "leave_out", False)
+            if getattr(model.config, "leave_out", False):
+                matrix[u, items[0]] = 0
+                for negative in items[1:]:
+                    if len(owners := np.flatnonzero(MATRIX[:, negative])):
+                        matrix[owners[(u + items[0]) % len(owners)], negative] = 0
             rows.append([logit(name, params, model.config, matrix, u, i) for i in items])
         return np.array(rows)
 
@@ -107,11 +111,11 @@ def test_dgmf_reduces_to(name):
     ("name", "parts"),
     [("dnmf", ["dgmf", "dmlp"]), ("neumf", ["gmf", "mlp"]), ("cfnet", ["cfnet_rl", "cfnet_ml"])],
 )
-def test_a_fused_model_starts_as_the_mean_of_its_pretrained_parts(name, parts):
-    model, graph, params = build(name)
+def test_a_fused_model_starts_as_the_weighted_mean_of_its_pretrained_parts(name, parts):
+    model, graph, params = build(name, product_share=0.75)
     built = {part: build(part) for part in parts}
     fused = model.start_from(params, {part: each[2] for part, each in built.items()})
-    mean = sum(all_scores(*each) for each in built.values()) / 2
+    mean = np.average([all_scores(*each) for each in built.values()], 0, [3, 1])
     np.testing.assert_allclose(all_scores(model, graph, fused), mean, atol=1e-4)
 
 

@@ -27,8 +27,8 @@ def test_negatives_are_99_distinct_unseen_items_and_the_same_for_every_seed():
     np.testing.assert_array_equal(sampled(seed=3).test.candidates, holdout.test.candidates)
 
 
-def test_validation_does_not_depend_on_the_test_pairs():
-    other = dataclasses.replace(WIDE, test=from_dense(np.triu(WIDE.test.toarray(), 40)))
+def test_validation_does_not_depend_on_test_pairs_even_if_they_leave_no_negatives():
+    other = dataclasses.replace(WIDE, test=from_dense(WIDE.train.toarray() == 0))
     np.testing.assert_array_equal(
         sampled(other).validation.candidates, sampled().validation.candidates
     )

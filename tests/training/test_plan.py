@@ -72,10 +72,11 @@ def test_the_paper_recipe_of_dnmf_is_its_papers_and_the_parts_share_its_shape():
     assert dnmf.optimizer.optimizer == "sgd"
 
 
-def test_pretraining_shares_the_width_and_the_limit_and_has_its_own_rate():
-    settings = {"embedding_size": "8", "max_steps": "1e3", "learning_rate": 0.5}
+def test_settings_reach_pretraining_unless_it_has_its_own():
+    settings = {"embedding_size": "8", "max_steps": "1e3", "learning_rate": 0.5, "l2": 3}
     mf, ngcf = resolve("ngcf", "paper", None, settings, {"learning_rate": "0.25"}).stages
     assert (mf.model.embedding_size, mf.config.max_steps, mf.config.max_epochs) == (8, 1000, 0)
+    assert mf.objective.l2 == 3
     assert (mf.optimizer.learning_rate, ngcf.optimizer.learning_rate) == (0.25, 0.5)
 
 

@@ -27,7 +27,6 @@ SETTINGS = {
     "max_steps": 8,
     "validate_every": 3,
     "select_on": "ndcg@20",
-    "pretrain_settings": {"validate_every": 3, "batch_size": 64, "learning_rate": 0.01},
 }
 
 
@@ -122,7 +121,7 @@ def test_a_finished_run_can_go_on_to_a_higher_limit(tmp_path, uninterrupted, fir
     ("change", "message"),
     [
         ({"learning_rate": 0.5}, "learning_rate was 0.01 and is now 0.5"),
-        ({"pretrain_settings": {}}, "mf's validate_every was 3 and is now 0"),
+        ({"pretrain_settings": {"l2": 1}}, "mf's l2 was 1e-05 and is now 1.0"),
         ({"seed": 1}, "seed was 0 and is now 1"),
         ({"max_steps": 4}, "limit of ngcf was 8 and is now lower"),
         ({"data": dataclasses.replace(SMALL, test=SMALL.test[:, ::-1])}, "the data was 60 users"),
@@ -157,6 +156,23 @@ def test_overwriting_keeps_the_old_model_until_the_end_and_others_files_for_good
     fit(tmp_path, resume=True)
     assert_same_run(ngcf_jax.load(tmp_path), uninterrupted)
     assert foreign.read_text() == "not ours"
+
+
+def test_saving_over_a_run_ends_it(tmp_path, uninterrupted):
+    fit(tmp_path, seed=5)
+    uninterrupted.save(tmp_path, overwrite=True)
+    with pytest.raises(InputError, match="Cannot resume"):
+        fit(tmp_path, seed=5, resume=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "part"), [("svdpp", "biased_mf"), ("neumf", "gmf"), ("mf", "gmf")]
+)
+def test_a_start_that_cannot_work_is_refused_before_training(model, part, after_steps):
+    calls = after_steps(lambda *_: None)
+    with pytest.raises(InputError, match=f"cannot start from {part}"):
+        ngcf_jax.fit(SMALL, model, pretrain=part)
+    assert not calls
 
 
 def test_a_rate_that_diverges_is_a_clear_error(tmp_path):

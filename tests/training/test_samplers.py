@@ -76,6 +76,11 @@ def test_even_draws_stay_within_one_of_their_expected_counts():
     assert not counts[:, degrees == 0].any()
 
 
+def test_even_draws_reach_the_last_of_many_ids():
+    draws = Weighted.by_degree(np.ones(300_000), 1).draw_evenly(KEY, (100, 32_768))
+    assert np.bincount(np.ravel(draws), minlength=300_000)[-2:].min() > 0
+
+
 def test_the_extreme_random_numbers_go_to_ids_with_weight():
     extremes = jnp.array([0, 2**32 - 1], jnp.uint32)
     assert Weighted.by_degree(np.array([0, 3, 4, 0]), 0)._owners(extremes).tolist() == [1, 2]
