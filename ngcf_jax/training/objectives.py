@@ -63,10 +63,13 @@ class _Sampled:
         return -(-pairs.nnz // self.shape[0])
 
     def draw(self, key: Array, graph: Graph) -> Examples:
-        keys, history = jax.random.split(key, 3), graph.history.blocks
-        users = self.users.draw(keys[0], self.shape[:1])
-        negatives = unseen_items(keys[2], history, jnp.broadcast_to(users[:, None], self.shape))
-        return Examples(users, jnp.column_stack([seen_items(keys[1], history, users), negatives]))
+        (size, count), history = self.shape, graph.history.blocks
+        bits = jax.random.bits(key, (size, 2 + count), jnp.uint32)
+        users = self.users.draw(bits[:, 0])
+        negatives = unseen_items(bits[:, 2:], history, users[:, None].repeat(count, axis=1))
+        return Examples(
+            users, jnp.column_stack([seen_items(bits[:, 1], history, users), negatives])
+        )
 
 
 @struct.dataclass
@@ -84,7 +87,9 @@ class BPR(_Sampled):
         self, model: Model, params: Params, graph: Graph, batch: Examples, key: Array
     ) -> Array:
         scores, state = model.run("__call__", params, graph, *batch, key=key)
-        if self.config.l2_on == "batch":
+        if not self.config.l2:
+            penalty = 0.0
+        elif self.config.l2_on == "batch":
             penalty = optax.tree.norm(state, squared=True) / (2 * len(batch.users))
         else:
             penalty = optax.tree.norm(params, squared=True) / self.config.batch_size

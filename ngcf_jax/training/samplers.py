@@ -1,4 +1,7 @@
-"""Random draws on the device. None rejects and retries, so none can hang."""
+"""Random draws on the device. None rejects and retries, so none can hang.
+
+Most take `bits`, one random uint32 for each draw, so that a step calls the generator only once.
+"""
 
 from typing import Self
 
@@ -24,9 +27,8 @@ class Weighted:
         totals = np.cumsum(np.where(degrees > 0, degrees**exponent, 0), dtype=np.float64)
         return cls(jax.device_put((totals / totals[-1] * (2**32 - 1)).astype(np.uint32)))
 
-    def draw(self, key: Array, shape: tuple[int, ...]) -> Array:
-        """Independent draws."""
-        return self._owners(jax.random.bits(key, shape, jnp.uint32))
+    def draw(self, bits: Array) -> Array:
+        return jnp.searchsorted(self.ends, jnp.minimum(bits, self.ends[-1] - 1), side="right")
 
     def draw_evenly(self, key: Array, shape: tuple[int, ...]) -> Array:
         """Along the last axis, one draw from each equal slice of the total weight.
@@ -37,24 +39,26 @@ class Weighted:
         bits = jax.random.bits(key, (*shape[:-1], shape[-1] + 1), jnp.uint32)
         # The slices leave a remainder. Starting anywhere, and wrapping round, spreads it evenly.
         starts = bits[..., :1] + jnp.arange(shape[-1], dtype=jnp.uint32) * width
-        return self._owners(starts + bits[..., 1:] % width)
-
-    def _owners(self, numbers: Array) -> Array:
-        return jnp.searchsorted(self.ends, jnp.minimum(numbers, self.ends[-1] - 1), side="right")
+        return self.draw(starts + bits[..., 1:] % width)
 
 
-def seen_items(key: Array, history: RowBlocks, users: Array) -> Array:
+def seen_items(bits: Array, history: RowBlocks, users: Array) -> Array:
     """One of each user's own items, uniformly."""
     starts, degrees = history.spans(users)
-    return history.column_at(starts + jax.random.randint(key, users.shape, 0, degrees))
+    return history.column_at(starts + _below(bits, degrees))
 
 
-def unseen_items(key: Array, history: RowBlocks, users: Array) -> Array:
+def unseen_items(bits: Array, history: RowBlocks, users: Array) -> Array:
     """One item that each user lacks, uniformly. Every user must lack one.
 
     The n-th unseen item is n plus the number of seen items below it, and the seen item at some
     place in the row has `item - place` unseen ones below it.
     """
     _, degrees = history.spans(users)
-    n = jax.random.randint(key, users.shape, 0, history.shape[1] - degrees)
+    n = _below(bits, history.shape[1] - degrees)
     return n + history.count_while(users, lambda place, item: item - place <= n)
+
+
+def _below(bits: Array, limits: Array) -> Array:
+    """Uniform to within limit / 2^32."""
+    return (bits % limits.astype(jnp.uint32)).astype(jnp.int32)

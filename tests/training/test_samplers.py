@@ -83,4 +83,4 @@ def test_even_draws_reach_the_last_of_many_ids():
 
 def test_the_extreme_random_numbers_go_to_ids_with_weight():
     extremes = jnp.array([0, 2**32 - 1], jnp.uint32)
-    assert Weighted.by_degree(np.array([0, 3, 4, 0]), 0)._owners(extremes).tolist() == [1, 2]
+    assert Weighted.by_degree(np.array([0, 3, 4, 0]), 0).draw(extremes).tolist() == [1, 2]
