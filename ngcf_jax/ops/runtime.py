@@ -9,12 +9,19 @@ import platformdirs
 
 import ngcf_jax
 
+# Without this analysis, the CPU compiler copies an embedding table before updating it in place
+# whenever another table's gradient reads rows of it.
+IN_PLACE_UPDATES = {"xla_cpu_copy_insertion_use_region_analysis": True}
+
 
 def use_compilation_cache() -> None:
     """Keeps compiled programs in a per-user folder, unless JAX has been given one already."""
     folder = platformdirs.user_cache_path("ngcf-jax") / "compiled"
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
-    if jax.config.values["jax_compilation_cache_dir"] is None and os.access(nearest, os.W_OK):
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError:  # A read-only home only costs compile time.
+            return
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 

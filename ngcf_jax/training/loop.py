@@ -70,6 +70,8 @@ def train(
     How the steps are cut into dispatches, and where a run is stopped, change no result.
     """
     run = _Run(task, max_steps, pretrained or {}, validation, checkpoints)
+    if run.finished:
+        return run.outcome()
     with (
         signals.deferred(active=checkpoints is not None) as stops,
         progress.bar(label, max_steps, initial=run.step, unit="step") as bar,

@@ -10,6 +10,7 @@ from jax import Array, lax
 
 from ngcf_jax.models.base import Model, Params
 from ngcf_jax.models.graph import Graph
+from ngcf_jax.ops.runtime import IN_PLACE_UPDATES
 from ngcf_jax.training.objectives import Objective
 from ngcf_jax.training.optimizer import Optimizer
 
@@ -73,7 +74,12 @@ def train_step(
     return TrainState(state.step + 1, params, moments, average), loss
 
 
-@functools.partial(jax.jit, static_argnames=("model", "optimizer"), donate_argnames="state")
+@functools.partial(
+    jax.jit,
+    static_argnames=("model", "optimizer"),
+    donate_argnames="state",
+    compiler_options=IN_PLACE_UPDATES,
+)
 def train_steps(
     model: Model,
     optimizer: Optimizer | None,
