@@ -75,11 +75,16 @@ def _numbers(path: Path, id_columns: slice) -> np.ndarray:
     if not text.strip():
         raise InputError(f"{path} is empty.")
     try:
-        rows = np.loadtxt(io.StringIO(text), ndmin=2, comments=None)
+        rows = np.loadtxt(io.StringIO(text), ndmin=2, comments=None, quotechar='"')
     except ValueError as error:
-        raise InputError(f"{path} must be a table of numbers: {str(error).split(';')[0]}") from None
+        raise InputError(
+            f"{path} must be a table of numbers, with tabs or spaces between them: {str(error).split(';')[0]}"
+        ) from None
+    if rows.shape[1] < 3:
+        raise InputError(f"{path} must have 3 or more columns, not {rows.shape[1]}.")
+    if not np.isfinite(rows).all():
+        raise InputError(f"{path} holds {rows[~np.isfinite(rows)][0]}, which is not a number.")
     ids = rows[:, id_columns]
-    whole = np.isfinite(rows).all() and ((ids >= 0) & (ids < 2**53) & (ids % 1 == 0)).all()
-    if rows.shape[1] < 3 or not whole:
-        raise InputError(f"{path} must have 3 or more columns, and whole numbers as ids.")
+    if len(bad := ids[(ids < 0) | (ids >= 2**53) | (ids % 1 != 0)]):
+        raise InputError(f"{path} must have whole numbers as ids, from 0 to 2^53, not {bad[0]:g}.")
     return rows

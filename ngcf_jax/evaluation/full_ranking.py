@@ -44,14 +44,13 @@ class FullRanking:
         """Each metric's mean over the users, and the share of the catalogue in their lists."""
         totals: dict[str, float] = collections.defaultdict(float)
         best_rank = np.full(scorer.graph.n_items + 1, max(self.ks))  # The last is for item -1.
-        bar = progress.bar("rank", len(self.users), unit="user", delay=10, leave=False)
-        for users, items, _ in scorer.lists(self.users, max(self.ks), self.seen, self.relevant):
-            bar.update(len(users))
-            ranks = np.broadcast_to(np.arange(items.shape[1]), items.shape)
-            np.minimum.at(best_rank, items.ravel(), ranks.ravel())
-            for name, values in self._per_user(users, items).items():
-                totals[name] += float(values.sum(dtype=np.float64))
-        bar.close()
+        with progress.bar("rank", len(self.users), unit="user", delay=10, leave=False) as bar:
+            for users, items, _ in scorer.lists(self.users, max(self.ks), self.seen, self.relevant):
+                ranks = np.broadcast_to(np.arange(items.shape[1]), items.shape)
+                np.minimum.at(best_rank, items.ravel(), ranks.ravel())
+                for name, values in self._per_user(users, items).items():
+                    totals[name] += float(values.sum(dtype=np.float64))
+                bar.update(len(users))
         means = {name: total / len(self.users) for name, total in totals.items()}
         return means | {f"coverage@{k}": float(np.mean(best_rank[:-1] < k)) for k in self.ks}
 

@@ -32,7 +32,7 @@ def test_pairs_times_and_negatives_line_up(read):
 
 
 def test_repeats_keep_their_first_time_and_zeros_are_not_positives(read):
-    data = read(train_rating=FILES["train.rating"] + "5 30 2 978399999\n\n2 900 0 1\n")
+    data = read(train_rating=FILES["train.rating"] + '"5" "30" "2" "978399999"\n\n2 900 0 1\n')
     assert data.fingerprint() == read().fingerprint()
     assert [note[-2:] for note in data.notes] == ["1.", "1."]
 
@@ -48,7 +48,8 @@ def test_other_negatives_are_other_data(read):
         ({"train_rating": "5 30 4\n5 10\n"}, "number of columns changed"),
         ({"train_rating": "5 30.5 4\n"}, "whole numbers as ids"),
         ({"train_rating": "5 9148955329465708066 4\n"}, "whole numbers as ids"),
-        ({"train_rating": "5 30 4,5 1\n"}, "5 columns|table of numbers"),
+        ({"train_rating": "5 30 4 978 300\n"}, "5 columns"),
+        ({"train_rating": "5 30 NaN\n"}, "holds nan"),
         ({"train_rating": "5 30 4,5\n"}, "table of numbers"),
         ({"train_rating": "5 20 4\n"}, "also in Shop.train.rating"),
         ({"test_rating": "\n"}, "is empty"),

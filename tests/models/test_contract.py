@@ -15,7 +15,7 @@ from tests.helpers import SMALL, only_cpu
 
 NARROW = {
     "embedding_size": 8,
-    "layer_sizes": (16, 8),
+    "layer_sizes": (32, 16),
     "representation_sizes": (8, 16),
     "matching_size": 8,
     "feature_sizes": (16,),
@@ -34,17 +34,18 @@ def settings_of(name):
         settings |= {
             "batch_size": 512,
             "learning_rate": 0.02,
-            "weight_decay": 0,
+            "weight_decay": 0.02,
+            "weight_rate_ratio": 1,
             "embedding_std": 0.1,
         }
     if name == "eals":
         settings |= {"missing_weight": 10, "ridge": 1}
-    return settings | {"pretrain": (), "select_on": "recall@5", "ks": 5}
+    return settings | {"pretrain": (), "select_on": "recall@5", "ks": 5, "validate_every": 100}
 
 
 @pytest.fixture(scope="module")
 def fitted(name):
-    return ngcf_jax.fit(SMALL, name, max_steps=100, **settings_of(name))
+    return ngcf_jax.fit(SMALL, name, max_steps=200, **settings_of(name))
 
 
 def test_learns_the_communities(name, fitted):
@@ -75,7 +76,7 @@ def test_survives_saving(fitted, tmp_path):
 def test_resumes_exactly(name, fitted, tmp_path):
     ngcf_jax.fit(SMALL, name, max_steps=7, out=tmp_path, **settings_of(name))
     resumed = ngcf_jax.fit(
-        SMALL, name, max_steps=100, out=tmp_path, resume=True, **settings_of(name)
+        SMALL, name, max_steps=200, out=tmp_path, resume=True, **settings_of(name)
     )
     chex.assert_trees_all_equal(resumed.trained.params, fitted.trained.params)
 
