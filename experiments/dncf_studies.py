@@ -4,6 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 
+# The recipe's settings for a model.
+SettingsOf = Callable[[str], dict]
+
+
 class Case(NamedTuple):
     model: str
     value: Any = None  # What the study varies.
@@ -13,28 +17,24 @@ class Case(NamedTuple):
 class Study(NamedTuple):
     title: str
     varies: str
-    cases: Callable[[Callable[[str], dict]], list[Case]]  # From the recipe's settings, by model.
+    cases: Callable[[SettingsOf], list[Case]]
     seeds: int = 3
 
 
-def _comparison(_: Callable[[str], dict]) -> list[Case]:
+def _comparison(_: SettingsOf) -> list[Case]:
     baselines = "itempop eals biased_mf gmf mlp neumf cfnet_rl cfnet_ml cfnet jncf"
     return [Case(model) for model in f"{baselines} dgmf dmlp dnmf".split()]
 
 
-def _top_k(_: Callable[[str], dict]) -> list[Case]:
+def _top_k(_: SettingsOf) -> list[Case]:
     return [Case(model) for model in ("gmf", "dgmf", "mlp", "cfnet_ml", "dmlp")]
 
 
-def _pretraining(settings: Callable[[str], dict]) -> list[Case]:
-    """From scratch, DNMF trains as DMLP does: fine-tuning's small steps would not get it far."""
-    dmlp = settings("dmlp")
-    names = ("optimizer", "learning_rate", "weight_rate_ratio", "weight_decay", "patience")
-    scratch = {name: dmlp[name] for name in names} | {"pretrain": ()}
-    return [Case("dnmf", "without", scratch), Case("dnmf", "with")]
+def _pretraining(_: SettingsOf) -> list[Case]:
+    return [Case("dnmf", "without", {"pretrain": ()}), Case("dnmf", "with")]
 
 
-def _negatives(settings: Callable[[str], dict]) -> list[Case]:
+def _negatives(settings: SettingsOf) -> list[Case]:
     """A batch keeps its number of positives."""
     cases = []
     for model in ("dgmf", "dmlp"):
@@ -45,7 +45,7 @@ def _negatives(settings: Callable[[str], dict]) -> list[Case]:
     return cases
 
 
-def _factors(_: Callable[[str], dict]) -> list[Case]:
+def _factors(_: SettingsOf) -> list[Case]:
     sizes = (8, 16, 32, 64)
     return [Case("dgmf", size, {"embedding_size": size}) for size in sizes] + [
         Case("dmlp", size, {"embedding_size": size, "layer_sizes": (4 * size, 2 * size, size)})
@@ -53,22 +53,22 @@ def _factors(_: Callable[[str], dict]) -> list[Case]:
     ]
 
 
-def _depth(_: Callable[[str], dict]) -> list[Case]:
+def _depth(_: SettingsOf) -> list[Case]:
     return [Case("dmlp", n, {"layer_sizes": (512, 256, 128, 64)[-n:]}) for n in (1, 2, 3, 4)]
 
 
-def _combination(_: Callable[[str], dict]) -> list[Case]:
+def _combination(_: SettingsOf) -> list[Case]:
     return [Case("dgmf", g, {"combination": g}) for g in ("sum", "mean", "concat", "attention")]
 
 
-def _history(_: Callable[[str], dict]) -> list[Case]:
+def _history(_: SettingsOf) -> list[Case]:
     return [
         Case("dgmf", "kept", {"leave_out": False}),
         Case("dgmf", "left out", {"leave_out": True}),
     ]
 
 
-def _relatives(_: Callable[[str], dict]) -> list[Case]:
+def _relatives(_: SettingsOf) -> list[Case]:
     return [Case(model) for model in ("nsvd", "fism", "svdpp", "delf", "dgmf")]
 
 

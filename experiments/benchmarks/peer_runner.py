@@ -31,7 +31,7 @@ def ensure_venv() -> Path:
     return python
 
 
-def measure(python: Path, data: Dataset, device: str, suites: list[str]) -> dict[str, dict]:
+def measure(python: Path, data: Dataset, device: str, suites: set[str]) -> dict[str, dict]:
     """Seconds by peer and job. A peer that fails is reported and has no figures."""
     if not python.is_file():
         raise InputError(f"There is no Python at {python}.")

@@ -12,7 +12,8 @@ COMMANDS = {"train": train, "recommend": recommend}
 
 def main(arguments: Sequence[str] | None = None) -> int:
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    return program.exit_code(lambda: _dispatch(name, rest), "Run the same command with --resume")
+    to_resume = "Run the same command with --resume, and without --overwrite,"
+    return program.exit_code(lambda: _dispatch(name, rest), to_resume)
 
 
 def _dispatch(name: str, arguments: list[str]) -> None:

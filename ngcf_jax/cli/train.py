@@ -80,15 +80,15 @@ def _summary(result: dict) -> str:
         f"Test, {result['protocol']['name']}, {result['protocol']['test_users']:,} users:",
     ]
     metrics = list(dict.fromkeys(name.partition("@")[0] for name in test))
-    for k in config["ks"]:
-        lines.append(
-            "  "
-            + "".join(
-                f"{f'{name}@{k}':<{len(name) + 4}} {test[f'{name}@{k}']:.4f}  " for name in metrics
-            ).rstrip()
+
+    def row(label: str, scores: dict, k: int) -> str:
+        cells = (
+            f"{name}@{k} {scores[f'{name}@{k}']:.4f}".rjust(len(name) + 14) for name in metrics
         )
+        return label + "".join(cells)
+
+    lines += [row("", test, k) for k in config["ks"]]
     for kind in ("seen", "unseen") if "test_unseen_items" in result else ():
         if part := result.get(f"test_{kind}_items"):
-            scores = ", ".join(f"{name}@{k} {part[f'{name}@{k}']:.4f}" for name in metrics)
-            lines.append(f"The {part['cases']:,} test items {kind} in train: {scores}")
+            lines.append(row(f"{part['cases']:,} items {kind} in train:", part, config["ks"][-1]))
     return "\n".join(lines)

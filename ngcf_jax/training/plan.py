@@ -14,7 +14,7 @@ from ngcf_jax.training.configs import (
     StageConfig,
     setting_names,
 )
-from ngcf_jax.training.recipe import Recipe
+from ngcf_jax.training.recipe import PRETRAINED, Recipe
 
 _LIMITS = ("max_steps", "max_epochs")
 
@@ -108,7 +108,9 @@ def _stage(
             raise unknown("setting", name, [*applicable, *RunConfig.names()])
         if name not in applicable:
             raise unknown(f"setting for {model} with the {objective} objective:", name, applicable)
-    values = recipe.settings(model, family, objective, dataset) | {"objective": objective}
+    facts = (model, family, objective, dataset)
+    start = PRETRAINED if (recipe.settings(*facts) | overrides).get("pretrain") else None
+    values = recipe.settings(*facts, start) | {"objective": objective}
     for layer in (inherited, own):
         if any(str(layer.get(name, 0)) != "0" for name in _LIMITS):
             values |= dict.fromkeys(_LIMITS, 0)  # A limit replaces earlier ones, in either unit.

@@ -1,7 +1,8 @@
 """Recipes: TOML files of settings.
 
 A table is named after a model, a family of models, an objective or a named data set, and applies
-when the run has that one. Tables nest. Deeper settings win, and then later ones.
+when the run has that one. A table named `pretrained` applies to a model that starts from others.
+Tables nest. Deeper settings win, and then later ones.
 """
 
 import dataclasses
@@ -16,6 +17,7 @@ from ngcf_jax.errors import InputError, unknown
 from ngcf_jax.models.table import FAMILIES, MODELS
 from ngcf_jax.training.configs import OBJECTIVES, setting_names
 
+PRETRAINED = "pretrained"
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
 
 
@@ -36,7 +38,7 @@ class Recipe:
         return cls(sorted(_rules(content, (), path), key=lambda rule: len(rule[0])))
 
     def settings(self, *facts: str | None) -> dict[str, Any]:
-        """The settings for a run with this model, family, objective and data set."""
+        """The settings for a run of which these facts hold."""
         return {name: value for needs, name, value in self.rules if set(needs) <= set(facts)}
 
 
@@ -45,7 +47,7 @@ def _rules(
 ) -> Iterator[tuple[tuple[str, ...], str, Any]]:
     for name, value in table.items():
         if isinstance(value, dict):
-            if name not in (known := {*MODELS, *FAMILIES, *OBJECTIVES, *NAMES}):
+            if name not in (known := {*MODELS, *FAMILIES, *OBJECTIVES, *NAMES, PRETRAINED}):
                 raise unknown(f"table in {path}:", name, known)
             yield from _rules(value, (*conditions, name), path)
         elif name in setting_names():

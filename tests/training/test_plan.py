@@ -70,6 +70,8 @@ def test_the_paper_recipe_of_dnmf_is_its_papers_and_the_parts_share_its_shape():
     assert dgmf.settings().items() >= (expected | {"combination": "mean", "l2": 1e-6}).items()
     assert dmlp.settings().items() >= (expected | {"layer_sizes": (256, 128, 64)}).items()
     assert dnmf.optimizer.optimizer == "sgd"
+    (scratch,) = resolve("dnmf", "paper", None, {"pretrain": ""}).stages
+    assert scratch.optimizer == dmlp.optimizer
 
 
 def test_settings_reach_pretraining_unless_it_has_its_own():
