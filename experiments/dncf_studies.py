@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-
 # The recipe's settings for a model.
 SettingsOf = Callable[[str], dict]
 

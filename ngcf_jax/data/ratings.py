@@ -77,8 +77,9 @@ def _numbers(path: Path, id_columns: slice) -> np.ndarray:
     try:
         rows = np.loadtxt(io.StringIO(text), ndmin=2, comments=None, quotechar='"')
     except ValueError as error:
+        cause = str(error).partition(";")[0]
         raise InputError(
-            f"{path} must be a table of numbers, with tabs or spaces between them: {str(error).split(';')[0]}"
+            f"{path} must be a table of numbers between tabs or spaces: {cause}"
         ) from None
     if rows.shape[1] < 3:
         raise InputError(f"{path} must have 3 or more columns, not {rows.shape[1]}.")

@@ -2,7 +2,7 @@
 
 A table is named after a model, a family of models, an objective or a named data set, and applies
 when the run has that one. A table named `pretrained` applies to a model that starts from others.
-Tables nest. Deeper settings win, and then later ones.
+Tables nest. Deeper settings win, then those whose outermost name first appears later.
 """
 
 import dataclasses

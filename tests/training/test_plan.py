@@ -74,6 +74,11 @@ def test_the_paper_recipe_of_dnmf_is_its_papers_and_the_parts_share_its_shape():
     assert scratch.optimizer == dmlp.optimizer
 
 
+def test_the_fast_recipe_fine_tunes_more_gently_than_it_trains_from_scratch():
+    tuned, scratch = (resolve("dnmf", "fast", None, s).stages[-1] for s in ({}, {"pretrain": ""}))
+    assert tuned.optimizer.learning_rate < scratch.optimizer.learning_rate / 10
+
+
 def test_settings_reach_pretraining_unless_it_has_its_own():
     settings = {"embedding_size": "8", "max_steps": "1e3", "learning_rate": 0.5, "l2": 3}
     mf, ngcf = resolve("ngcf", "paper", None, settings, {"learning_rate": "0.25"}).stages
