@@ -29,7 +29,7 @@ def define(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     for kind, known in {"part": _PARTS, "suite": _SUITES}.items():
-        if strangers := set(values[f"{kind}s"].value) - set(known):
+        if strangers := set(getattr(values, f"{kind}s")) - set(known):
             raise unknown(kind, min(strangers), known)
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The peers share the GPU.
     datasets = {name: load_named(name, values.data_dir) for name in values.datasets}
