@@ -36,11 +36,12 @@ def settings_of(name):
             "learning_rate": 0.02,
             "weight_decay": 0.02,
             "weight_rate_ratio": 1,
+            "validate_every": 100,  # Hidden layers start slowly.
             "embedding_std": 0.1,
         }
     if name == "eals":
         settings |= {"missing_weight": 10, "ridge": 1}
-    return settings | {"pretrain": (), "select_on": "recall@5", "ks": 5, "validate_every": 100}
+    return settings | {"pretrain": (), "select_on": "recall@5", "ks": 5}
 
 
 @pytest.fixture(scope="module")
@@ -63,8 +64,10 @@ def test_pairs_and_blocks_give_one_score_and_both_protocols_one_result(name, fit
     chex.assert_shape(pairs, (60, 4))
     own = (lists["source"] == "model").to_numpy()
     np.testing.assert_allclose(pairs.ravel()[own], lists["score"][own], rtol=1e-4, atol=1e-5)
-    if name != "itempop":  # It has ties.
-        assert SampledRanking(np.arange(60), items, (1,))(scorer)["hr@1"] > 0.95
+    users = np.flatnonzero(own[::4])
+    first = np.mean(1 / np.sum(pairs == pairs[:, :1], axis=1)[users])  # Ties share the rank.
+    found = SampledRanking(users, items[users], (1,))(scorer)["hr@1"]
+    assert found == pytest.approx(float(first), abs=0.05)
 
 
 def test_survives_saving(fitted, tmp_path):
