@@ -185,7 +185,7 @@ class _Run:
         return jax.tree.map(lambda leaf: jax.device_get(leaf).copy(), self.state.trained_params)
 
     def _diverged(self) -> InputError:
-        kept = " Earlier checkpoints are kept." if self.checkpoints else ""
+        kept = " Any earlier checkpoint is kept." if self.checkpoints else ""
         optimizer = self.task.optimizer
         fix = f" Use a learning_rate below {optimizer.config.learning_rate:g}." if optimizer else ""
         return InputError(
