@@ -19,5 +19,5 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev,figures]'
+	$(BIN)/pip install --quiet --editable '.[dev,experiments,serve]'
 	touch $@

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 
 from ngcf_jax import progress
-from ngcf_jax.data import folders, named
+from ngcf_jax.data import inputs
 from ngcf_jax.data.dataset import Dataset, count_notes
 from ngcf_jax.errors import InputError
 from ngcf_jax.evaluation.ranking import Scorer
@@ -17,17 +17,17 @@ from ngcf_jax.ops import runtime
 from ngcf_jax.recommender.recommender import Recommender
 from ngcf_jax.recommender.trained import Trained
 from ngcf_jax.stopwatch import Stopwatch
-from ngcf_jax.training import objectives, stages
+from ngcf_jax.training import objectives, report, stages
 from ngcf_jax.training.holdout import Holdout
-from ngcf_jax.training.loop import Outcome
 from ngcf_jax.training.plan import Plan, resolve
 from ngcf_jax.training.run_folder import RunFolder
 
 
 def fit(
-    data: str | Path | Dataset | None = None,
+    data: Any = None,
     model: str = "ngcf",
     *,
+    test_data: Any = None,
     dataset: str | None = None,
     data_dir: str | Path | None = None,
     recipe: str | Path = "fast",
@@ -37,11 +37,13 @@ def fit(
     pretrain_settings: Mapping[str, Any] = {},
     **settings: Any,
 ) -> Recommender:
-    """Trains a model, choosing its number of steps on validation data, and tests it once.
+    """Trains a model: chooses its number of steps on validation data, refits, and tests it once.
 
     Args:
-        data: A folder with train.txt and test.txt.
+        data: Events: a CSV, TSV, Parquet or JSON Lines file, a pandas or Polars frame, or a SciPy
+            matrix of users by items. Or a folder with train.txt and test.txt.
         model: A name in `ngcf_jax.models.table.MODELS`.
+        test_data: More events, to test on. Without them or a `split`, events have no test.
         dataset: A named data set, in place of `data`.
         data_dir: Where named data sets are kept. The default is a per-user cache.
         recipe: fast, paper, authors, or the path of a .toml file.
@@ -49,19 +51,18 @@ def fit(
         resume: Go on with the run in `out`.
         overwrite: Replace the run in `out`.
         pretrain_settings: Settings for the pre-training stage.
-        **settings: Any setting that `ngcf-jax train --help` lists.
+        **settings: Any setting that `ngcf-jax train --help` lists, such as `user_col`.
 
     Raises:
         InputError: The data, a setting or `out` cannot be used.
     """
     plan = resolve(model, str(recipe), dataset, settings, pretrain_settings)
-    if (data is None) == (dataset is None):
-        raise InputError("Give either --dataset=NAME or --data=FOLDER.")
     if resume and out is None:
         raise InputError("To resume, give the run's folder as `out`.")
     clock = Stopwatch()
     with clock.timing("read"):
-        loaded = _read(data) if dataset is None else named.load_named(dataset, data_dir)
+        timed = plan.run.protocol == "sampled"
+        loaded = inputs.load(data, test_data, dataset, data_dir, plan.data, plan.run.seed, timed)
     folder = None if out is None else RunFolder(Path(out).expanduser())
     with folder.locked() if folder else contextlib.nullcontext():
         if folder:
@@ -72,31 +73,24 @@ def fit(
     return Recommender(trained)
 
 
-def _read(data: object) -> Dataset:
-    if isinstance(data, Dataset):
-        return data
-    if not isinstance(data, str | Path) or not Path(data).expanduser().is_dir():
-        what = data if isinstance(data, str | Path) else f"A {type(data).__name__}"
-        raise InputError(f"{what} is not a folder. Give a folder with train.txt and test.txt.")
-    folder = Path(data).expanduser()
-    return folders.read_folder(folder, folder.resolve().name)
-
-
 def _experiment(
     plan: Plan, data: Dataset, folder: RunFolder | None, resume: bool, clock: Stopwatch
 ) -> Trained:
     skipped = objectives.has_every_item(data.train).sum()
     notes = count_notes({"Users who have every item, and so are skipped in training": skipped})
     data = dataclasses.replace(data, notes=data.notes + notes)
+    for note in (f"{data.label}: {data}.", *data.notes):
+        progress.note(note)
     with clock.timing("prepare"):
         holdout = Holdout.of(data, plan.run)
-        plan = dataclasses.replace(plan, run=holdout.run)
+        plan = dataclasses.replace(plan, run=holdout.run).fitted_to(data.train)
         prepared = stages.prepare(plan, data.train, holdout.kept)
         validation = stages.validation_sample(prepared, holdout)
     if folder:
         identity = plan.identity() | {"the data": f"{data} (fingerprint {data.fingerprint()})"}
         folder.begin(identity, {each.stage.name: each.max_steps for each in prepared}, resume)
-    _announce(plan, data)
+    steps = ", then ".join(f"{stage.name} with {stage.config.objective}" for stage in plan.stages)
+    progress.note(f"Recipe {plan.recipe}: {steps}, on {runtime.device()['kind']}.")
 
     checkpoints = folder.checkpoint_folder if folder else None
     selected = stages.select(prepared, validation, plan.run.select_on, checkpoints)
@@ -105,46 +99,30 @@ def _experiment(
         clock.add(outcome.seconds)
 
     reports = {}
-    for each, chosen, final in zip(prepared, selected, refitted or selected, strict=True):
-        reports[each.stage.name] = _selection_report(chosen)
-        if each is prepared[-1] or plan.run.test_pretrained:
-            with clock.timing("test"):
+    with clock.timing("test"):
+        for each, chosen, final in zip(prepared, selected, refitted or selected, strict=True):
+            reports[each.stage.name] = report.of_selection(chosen)
+            if each is prepared[-1] or plan.run.test_pretrained:
                 task = each.refit if refitted else each.selection
                 scorer = Scorer.of(task.model, final.params, task.graph)
                 reports[each.stage.name] = holdout.test_results(scorer) | reports[each.stage.name]
+        popularity = report.of_popularity(holdout, validation, each.selection.graph, task.graph)
+    with clock.timing("prepare"):
+        params, state = jax.device_get((scorer.params, scorer.with_id_map().state))
 
     last = plan.stages[-1]
     result = reports.pop(last.name) | {
+        "popularity": popularity,
         "pretraining": reports,
-        "protocol": {
-            "name": holdout.name,
-            "test_users": len(set(holdout.test.users)),
-            "validation_users": len(validation.users),
-            "validation_pairs": data.train.nnz - holdout.kept.nnz,
-            "refit": plan.run.refit,
-        },
+        "protocol": report.of_protocol(holdout, validation),
         "seconds": clock.seconds | {"total": sum(clock.seconds.values())},
         "data": data.summary(),
         "config": plan.settings(),
         "versions": runtime.versions(),
         "device": runtime.device(),
     }
-    params, state = jax.device_get((scorer.params, scorer.state))
+    progress.note(report.verdict(result))
     pairs = data.train if refitted else holdout.kept
     return Trained(
         last.name, last.model, params, state, data.users, data.items, pairs, data.train, result
     )
-
-
-def _announce(plan: Plan, data: Dataset) -> None:
-    progress.note(f"{data.label}: {data}.")
-    for note in data.notes:
-        progress.note(note)
-    steps = ", then ".join(f"{stage.name} with {stage.config.objective}" for stage in plan.stages)
-    progress.note(f"Recipe {plan.recipe}: {steps}, on {runtime.device()['kind']}.")
-
-
-def _selection_report(outcome: Outcome) -> dict:
-    chosen = next(point for point in outcome.curve if point["step"] == outcome.steps)
-    metrics = {name: value for name, value in chosen.items() if "@" in name}
-    return {"validation": metrics, "steps": outcome.steps, "curve": outcome.curve}

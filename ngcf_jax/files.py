@@ -38,6 +38,21 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def decode(content: bytes, label: str, encoding: str = "") -> tuple[str, str]:
+    """The text, and its encoding: the one given, its mark's, UTF-8 or else Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    given = [encoding.lower()] if encoding else []
+    found = UnicodeDammit(content, given, user_encodings=["utf-8", "windows-1252"])
+    text, used = found.unicode_markup or "", found.original_encoding or "utf-8"
+    if found.contains_replacement_characters or "\0" in text or given not in ([], [used]):
+        raise InputError(
+            f"{label} is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. Save it as UTF-8, "
+            f"or name its encoding with --encoding."
+        )
+    return text, used
+
+
 def write_json(path: Path, content: dict) -> None:
     with replacing(path) as file:
         file.write(json.dumps(content, indent=2).encode() + b"\n")

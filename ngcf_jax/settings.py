@@ -50,6 +50,8 @@ class Settings:
 def _convert(value: Any, kind: Any, within: Range | None) -> Any:
     """`value` as a `kind`, or a ValueError that describes what was expected."""
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if type(None) in arguments:
+        return None if value in (None, "auto") else _convert(value, arguments[0], within)
     if origin is tuple:
         if isinstance(value, str):
             value = [part.strip() for part in value.split(",") if part.strip()]
@@ -65,7 +67,7 @@ def _convert(value: Any, kind: Any, within: Range | None) -> Any:
         return str(value).lower() == "true"
     if kind in (int, float):
         return _number(value, kind, within)
-    return str(value)
+    return "" if value is None else str(value)
 
 
 def _number(value: Any, kind: type, within: Range | None) -> Any:

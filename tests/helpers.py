@@ -5,6 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from ngcf_jax.data import inputs
+from ngcf_jax.data.configs import DataConfig
 from ngcf_jax.data.demo import synthetic
 from ngcf_jax.data.pairs import pairs_of
 from ngcf_jax.evaluation.ranking import Scorer
@@ -39,6 +41,19 @@ def write_folder(folder, dataset=SMALL):
         ]
         (folder / f"{name}.txt").write_text("".join(lines))
     return folder
+
+
+def read_events(folder, source, seed=0, **settings):
+    """Text and bytes are saved as a file first."""
+    if isinstance(source, str | bytes):
+        content, source = source.encode() if isinstance(source, str) else source, folder / "events"
+        source.write_bytes(content)
+    return inputs.load(source, config=DataConfig(**settings), seed=seed)
+
+
+def id_pairs(data, part="train"):
+    users, items = getattr(data, part).nonzero()
+    return set(zip(data.users.at(users), data.items.at(items), strict=True))
 
 
 class Lookup(Model):

@@ -8,9 +8,10 @@ import pytest
 
 import ngcf_jax
 from ngcf_jax import InputError
-from ngcf_jax.data.splits import hold_out
 from ngcf_jax.evaluation import full_ranking, ranking
 from ngcf_jax.training import loop, objectives
+from ngcf_jax.training.configs import RunConfig
+from ngcf_jax.training.holdout import Holdout
 from tests.helpers import SMALL, WIDE, from_dense, only_cpu
 
 QUICK = {"layer_sizes": (8,), "embedding_size": 8, "max_steps": 40, "select_on": "recall@5"}
@@ -72,7 +73,8 @@ def test_selection_never_sees_validation_pairs_and_the_refit_has_them_all(monkey
 
     monkeypatch.setattr(loop, "train", spy)
     steps = fit().result["steps"]
-    kept = hold_out(SMALL.train, 0.1, 0)[0]
+    kept = Holdout.of(SMALL, RunConfig()).kept
+    assert kept.nnz < SMALL.train.nnz
     chex.assert_trees_all_equal(passes, [(kept.toarray(), 40), (SMALL.train.toarray(), steps)])
 
 
@@ -92,10 +94,11 @@ def test_without_a_refit_the_best_step_is_kept_and_validation_items_stay_masked(
 def test_nothing_compiles_twice_across_selection_refit_and_test(monkeypatch):
     jax.clear_caches()
     chex.clear_trace_counter()
-    for owner, name in [(objectives.Softmax, "loss"), (ranking, "top_k")]:
-        monkeypatch.setattr(owner, name, chex.assert_max_traces(getattr(owner, name), n=1))
+    # Ranking compiles once for the model and once for popularity.
+    for owner, name, n in [(objectives.Softmax, "loss", 1), (ranking, "top_k", 2)]:
+        monkeypatch.setattr(owner, name, chex.assert_max_traces(getattr(owner, name), n=n))
     assert len(fit(max_steps=23, validate_every=5, patience=9).result["curve"]) == 5
-    assert ranking.encode._cache_size() == full_ranking._metrics._cache_size() == 1
+    assert (ranking.encode._cache_size(), full_ranking._metrics._cache_size()) == (2, 1)
 
 
 def test_dropout_is_off_in_evaluation():
@@ -103,7 +106,7 @@ def test_dropout_is_off_in_evaluation():
     config = dataclasses.replace(trained.config, message_dropout=0, node_dropout=0)
     plain = ngcf_jax.models.table.build("ngcf", config)
     state = ranking.encode(plain, trained.params, plain.build_graph(SMALL.train))
-    chex.assert_trees_all_close(state, trained.state, atol=1e-5)
+    chex.assert_trees_all_close(state[:2], trained.state[:2], atol=1e-5)
 
 
 def test_ngcf_starts_from_the_trained_mf_embeddings():
@@ -147,9 +150,9 @@ def test_users_who_have_every_item_are_counted():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (None, "either --dataset"),
-        ("absent", "absent is not a folder"),
-        (dataclasses.replace(SMALL, train=from_dense(np.eye(60, 48))), "only item never is"),
+        (None, "either --data"),
+        ("absent", "Cannot read absent"),
+        (dataclasses.replace(SMALL, train=from_dense(np.eye(60, 48))), "No user has two"),
     ],
 )
 def test_unusable_data_is_refused(data, message):

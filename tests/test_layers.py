@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "ngcf_jax"
-LAYERS = ["cli", "api", "recommender", "training", "evaluation", "models", "data", "ops"]
+LAYERS = ["cli", "serving", "api", "recommender", "training", "evaluation", "models", "data", "ops"]
 
 
 @pytest.mark.parametrize("layer", LAYERS[1:])

@@ -4,10 +4,18 @@ import sys
 from collections.abc import Sequence
 
 import ngcf_jax
-from ngcf_jax.cli import program, recommend, train
+from ngcf_jax.cli import evaluate, explain, export, program, recommend, serve, similar, train
 from ngcf_jax.errors import unknown
 
-COMMANDS = {"train": train, "recommend": recommend}
+COMMANDS = {
+    "train": train,
+    "recommend": recommend,
+    "similar": similar,
+    "explain": explain,
+    "evaluate": evaluate,
+    "export": export,
+    "serve": serve,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

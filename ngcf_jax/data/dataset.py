@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +23,11 @@ class Dataset:
     notes: tuple[str, ...] = ()  # What reading merged or left out.
     times: np.ndarray | None = None  # [training pairs], in the matrix's order.
     negatives: np.ndarray | None = None  # [test pairs, n]: what each is ranked against.
+    split: str = "given"  # How `test` was held out. Validation is held out in the same way.
 
     def __str__(self) -> str:
-        return SIZES.format(*self.counts)
+        sizes = SIZES if self.test.nnz else "{:,} users, {:,} items, {:,} pairs"
+        return sizes.format(*self.counts)
 
     @property
     def counts(self) -> tuple[int, int, int, int]:
@@ -36,7 +39,7 @@ class Dataset:
         for pairs in (self.train, self.test):
             digest.update(np.concatenate([pairs.indptr, pairs.indices], dtype="<i8").tobytes())
         for extra in (self.times, self.negatives):
-            digest.update(b"" if extra is None else extra.astype("<f8").tobytes())
+            digest.update(b"" if extra is None else extra.tobytes())
         return digest.hexdigest()[:16]
 
     def summary(self) -> dict:
@@ -47,10 +50,11 @@ class Dataset:
             "interactions": self.train.nnz + self.test.nnz,
             "train": self.train.nnz,
             "test": self.test.nnz,
+            "split": self.split,
             "fingerprint": self.fingerprint(),
             "notes": list(self.notes),
         }
 
 
-def count_notes(counts: dict[str, int]) -> tuple[str, ...]:
+def count_notes(counts: dict[str, Any]) -> tuple[str, ...]:
     return tuple(f"{what}: {count:,}." for what, count in counts.items() if count)

@@ -5,7 +5,7 @@ import numpy as np
 from ngcf_jax.data.dataset import Dataset
 from ngcf_jax.data.ids import Vocabulary
 from ngcf_jax.data.pairs import pairs_of
-from ngcf_jax.data.splits import hold_out
+from ngcf_jax.data.splits import divide, share_of_each
 
 
 def synthetic(
@@ -18,7 +18,8 @@ def synthetic(
     community = np.where(random.random(events) < 0.8, who, random.integers(items, size=events))
     place = (random.random(events) ** 2 * (items // communities)).astype(int)
     what = place * communities + community % communities
-    train, test = hold_out(pairs_of(who, what, (users, items)), 0.2, seed + 1)
+    pairs = pairs_of(who, what, (users, items))
+    train, test = divide(pairs, share_of_each(pairs, 0.2, seed + 1))
     user_ids, item_ids = (Vocabulary.of(map(str, range(count))) for count in (users, items))
     note = "The data is synthetic: its scores say nothing about real data."
     return Dataset("demo (synthetic)", user_ids, item_ids, train, test, (note,))

@@ -11,10 +11,35 @@ Pairs: TypeAlias = scipy.sparse.csr_array
 
 def pairs_of(users: ArrayLike, items: ArrayLike, shape: tuple[int, int]) -> Pairs:
     """The distinct (user, item) pairs, with each user's items in order."""
-    coordinates = np.asarray(users, np.int32), np.asarray(items, np.int32)
-    pairs = Pairs((np.ones(len(coordinates[0]), np.float32), coordinates), shape)
-    pairs.data[:] = 1  # SciPy has summed the repeats.
-    return pairs
+    keys = _keys(users, items)
+    keys.sort()  # NumPy's vectorised sort is faster than SciPy's conversion.
+    indptr = keys.searchsorted(np.arange(shape[0] + 1, dtype=np.int64) << 32)
+    repeats = np.flatnonzero(keys[1:] == keys[:-1]) + 1
+    indices = np.delete(keys.astype(np.int32), repeats)
+    return from_rows(indptr - repeats.searchsorted(indptr), indices, shape)
+
+
+def from_rows(indptr: np.ndarray, indices: np.ndarray, shape: tuple[int, int]) -> Pairs:
+    return Pairs((np.ones(len(indices), np.float32), indices, indptr.astype(np.int32)), shape)
+
+
+def first_times(users: np.ndarray, items: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The earliest time of each distinct pair, in the order of the pairs' matrix."""
+    keys = _keys(users, items)
+    order = np.argsort(keys)
+    return np.minimum.reduceat(times[order], np.flatnonzero(np.diff(keys[order], prepend=-1)))
+
+
+def _keys(users: ArrayLike, items: ArrayLike) -> np.ndarray:
+    keys = np.array(users, np.int64)
+    keys <<= 32
+    return np.add(keys, items, out=keys, casting="unsafe")
+
+
+def subset(pairs: Pairs, chosen: np.ndarray) -> Pairs:
+    """The pairs that a mask in the matrix's order chooses."""
+    places = np.flatnonzero(chosen)
+    return from_rows(places.searchsorted(pairs.indptr), pairs.indices[places], pairs.shape)
 
 
 def user_degrees(pairs: Pairs) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 from ngcf_jax import files
 from ngcf_jax.data.dataset import Dataset, count_notes
 from ngcf_jax.data.ids import Vocabulary
-from ngcf_jax.data.pairs import pairs_of, without
+from ngcf_jax.data.pairs import first_times, pairs_of, without
 from ngcf_jax.errors import InputError
 
 TRAIN_SUFFIX = ".train.rating"
@@ -46,7 +46,7 @@ def read_folder(folder: Path, label: str) -> Dataset:
             "Repeated pairs merged": len(events) - train.nnz,
         }
     )
-    times = _first_times(users, items, events[:, 3]) if events.shape[1] > 3 else None
+    times = first_times(users, items, events[:, 3]) if events.shape[1] > 3 else None
     return Dataset(
         label, _as_text(user_ids), _as_text(item_ids), train, test, notes, times, candidates[:, 1:]
     )
@@ -54,13 +54,6 @@ def read_folder(folder: Path, label: str) -> Dataset:
 
 def _as_text(ids: np.ndarray) -> Vocabulary:
     return Vocabulary(tuple(f"{number:.0f}" for number in ids))
-
-
-def _first_times(users: np.ndarray, items: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The earliest time of each distinct pair, in the order of the pairs' matrix."""
-    order = np.lexsort((times, items, users))
-    first = (np.diff(users[order], prepend=-1) != 0) | (np.diff(items[order], prepend=-1) != 0)
-    return times[order[first]]
 
 
 def _ratings(path: Path) -> np.ndarray:

@@ -19,7 +19,6 @@ _SCORES_PER_BLOCK = 1 << 25  # 128 MB, or fewer scores that take as long.
 _USERS_PER_BLOCK = 256
 _BLOCKS_PER_CALL = 32
 _RESULTS_PER_CALL = 1 << 20
-_FEW_USERS = 8  # So few are ranked one by one, not padded to a block.
 
 
 class NonFiniteScores(InputError):
@@ -41,6 +40,12 @@ def encode(model: Model, params: Params, graph: Graph) -> Encoded:
         return model.run("encode", params, graph)
 
 
+@functools.partial(jax.jit, static_argnums=0)
+def _fit_id_map(model: Model, params: Params, graph: Graph, state: Encoded) -> Array | None:
+    with jax.default_matmul_precision("highest"):
+        return model.run("fit_id_map", params, graph, state)
+
+
 class Scorer(NamedTuple):
     """A model that is ready to score."""
 
@@ -53,24 +58,33 @@ class Scorer(NamedTuple):
     def of(cls, model: Model, params: Params, graph: Graph) -> "Scorer":
         return cls(model, params, graph, encode(model, params, graph))
 
+    def with_id_map(self) -> "Scorer":
+        """Ready for `fold_in` too."""
+        return self._replace(state=self.state._replace(id_map=_fit_id_map(*self)))
+
     def lists(
-        self, users: np.ndarray, k: int, seen: RowBlocks, losing_ties: RowBlocks | None = None
+        self,
+        users: np.ndarray,
+        k: int,
+        seen: RowBlocks | None,
+        losing_ties: RowBlocks | None = None,
+        allowed: np.ndarray | None = None,
     ) -> Iterator[Lists]:
-        """The k best items that are not `seen`, for some of `users` at a time.
+        """The k best items that are `allowed` [items] and not `seen`, for some `users` at a time.
 
         A tie goes against the pairs in `losing_ties`, and otherwise to the lower item number.
         """
         n_users, n_items = self.graph.history.shape
         work = n_items * self.model.pair_cost() // INNER_PRODUCT_COST
-        block = min(max(_SCORES_PER_BLOCK // work, 1), _USERS_PER_BLOCK, n_users)
-        block = block if len(users) > _FEW_USERS else 1
+        affordable = 1 << max((_SCORES_PER_BLOCK // work).bit_length() - 1, 0)
+        block = min(affordable, _USERS_PER_BLOCK, n_users)
         k = min(k, n_items)
         blocks = min(_BLOCKS_PER_CALL, -(-n_users // block), -(-_RESULTS_PER_CALL // (block * k)))
         per_call = block * blocks
         for start in range(0, len(users), per_call):
             some = users[start : start + per_call]
             padded = np.resize(some.astype(np.int32), per_call).reshape(-1, block)
-            ranked = _rank(*self, padded, -(-len(some) // block), k, seen, losing_ties)
+            ranked = _rank(*self, padded, -(-len(some) // block), k, seen, losing_ties, allowed)
             scores, items = (np.asarray(part).reshape(per_call, -1)[: len(some)] for part in ranked)
             if np.isnan(scores).any():
                 raise NonFiniteScores
@@ -86,8 +100,9 @@ def _rank(
     users: Array,
     blocks: Array,
     k: int,
-    seen: RowBlocks,
+    seen: RowBlocks | None,
     losing_ties: RowBlocks | None,
+    allowed: Array | None,
 ) -> tuple[Array, Array]:
     """Ranks for the first `blocks` rows of `users`, a count that can change without a compile."""
 
@@ -97,7 +112,11 @@ def _rank(
         finite = jnp.isfinite(scores.sum(axis=1, keepdims=True))
         if losing_ties is not None:
             scores = losing_ties.fold_rows(users[block], _lower_slightly, scores)
-        best, items = top_k(seen.fold_rows(users[block], _exclude, scores), k)
+        if allowed is not None:
+            scores = jnp.where(allowed, scores, -jnp.inf)
+        if seen is not None:
+            scores = seen.fold_rows(users[block], _exclude, scores)
+        best, items = top_k(scores, k)
         best = jnp.where(finite, best, jnp.nan)
         return ranked[0].at[block].set(best), ranked[1].at[block].set(items)
 

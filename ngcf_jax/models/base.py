@@ -1,6 +1,6 @@
 """The interface that training, evaluation and recommendation know a model by."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import flax.linen as nn
 import jax
@@ -10,6 +10,7 @@ from jax.experimental.sparse import BCOO
 
 from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.errors import InputError
+from ngcf_jax.models import missing_ids
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops.sparse import SparseMatrix
 
@@ -22,16 +23,19 @@ class Encoded(NamedTuple):
 
     users: Any
     items: Any
+    id_map: Any = None  # From `fit_id_map`, once training is over. `fold_in` needs it.
 
 
 class Model(nn.Module):
     """A model gives `encode` and `score_pairs`; the other methods have defaults built on them.
 
-    Scores are logits. The scoring methods may read `graph.history`, but propagation belongs in
-    `encode`. Dropout is on exactly when `apply` is given a "dropout" key.
+    Scores are logits. Propagation belongs in `encode`. Dropout is on exactly when `apply` is
+    given a "dropout" key.
     """
 
     config: Any
+    # Unless this is set, a saved model scores with an empty graph of the right shape.
+    scores_read_history: ClassVar[bool] = False
 
     def encode(
         self, graph: Graph, users: Array | None = None, items: Array | None = None
@@ -52,7 +56,30 @@ class Model(nn.Module):
 
     def fold_in(self, graph: Graph, state: Encoded, histories: SparseMatrix) -> Encoded:
         """`state` with new users in place of its own, from their `histories` [new, all items]."""
-        raise InputError(f"{type(self).__name__} cannot score a user that it was not trained on.")
+        without_id = self.encode_without_id(graph, histories)
+        new = missing_ids.derive(state.id_map, state.users, state.items, histories, without_id)
+        return state._replace(users=new)
+
+    def fit_id_map(self, graph: Graph, state: Encoded) -> Array | None:
+        without_id = self.encode_without_id(graph, graph.history)
+        return missing_ids.fit(state.users, state.items, graph.history, without_id)
+
+    def encode_without_id(self, graph: Graph, histories: SparseMatrix) -> Any:
+        """The state of users who have these histories and ID embeddings of 0, if the model can."""
+        return None
+
+    def score_similar(self, graph: Graph, state: Encoded, items: Array) -> Array:
+        """How alike `items` [b] are to all items, [b, all]: the cosine of their vectors."""
+        _, vectors = self.vectors(state)
+        if vectors.shape[1] == 1:
+            raise InputError(f"{type(self).__name__} has one number an item, and so no similarity.")
+        scales = jax.lax.rsqrt(jnp.maximum(jnp.sum(vectors**2, axis=1), 1e-20))
+        return (vectors[items] @ vectors.T) * scales[items, None] * scales
+
+    @nn.nowrap
+    def vectors(self, state: Encoded) -> tuple[Array, Array]:
+        """The users' and the items' embeddings, for export and similarity."""
+        return jax.tree.leaves(state.users)[0], jax.tree.leaves(state.items)[0]
 
     def __call__(self, graph: Graph, users: Array, items: Array) -> tuple[Array, Encoded]:
         """The training pass: scores [b, c] of `users` [b] for `items` [b, c], and their state.
@@ -97,6 +124,11 @@ class Model(nn.Module):
     def pair_cost(self) -> int:
         """Roughly how many multiplications one score takes. It sizes blocks and validation."""
         return INNER_PRODUCT_COST
+
+    @nn.nowrap
+    def borrow(self, source: "Model", params: Params, graph: Graph) -> Params:
+        """What `start_from` gets of a pre-trained `source` with these `params` and this graph."""
+        return params
 
     @nn.nowrap
     def start_from(self, params: Params, pretrained: dict[str, Params]) -> Params:

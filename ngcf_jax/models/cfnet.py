@@ -38,7 +38,7 @@ class _Representation(nn.Module):
 
     @nn.compact
     def __call__(self, side: Side) -> Array:
-        count, input_length = side.history.shape
+        count, input_length = side.trained or side.history.shape[0], side.history.shape[1]
         linear = (max if input_length > count else min)(self.config.representation_sizes)
         return RowNetwork(self.config, (linear, self.config.embedding_size), name="network")(side)
 

@@ -50,6 +50,28 @@ class EALSConfig(EmbeddingConfig):
 
 
 @dataclasses.dataclass(frozen=True)
+class GraphFilterConfig(Settings):
+    polynomial: tuple[float, ...] = setting(
+        (1.0,), "The filter's coefficients of P, P² and so on. 1 alone is one hop."
+    )
+    degree_exponent: float = setting(
+        0.3,
+        "β: how far rare items of a history count more, and popular items score higher.",
+        FRACTION,
+    )
+    rank: int = setting(0, "Eigenvectors in the filter's low-rank term.", NON_NEGATIVE)
+    rank_share: float = setting(
+        1.0, "A recipe's rank is at most this share of the users, and of the items.", FRACTION
+    )
+    rank_weight: float = setting(0.2, "α: the weight of the low-rank term.", NON_NEGATIVE)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.polynomial:
+            raise InputError("polynomial must give at least one coefficient, such as 1.")
+
+
+@dataclasses.dataclass(frozen=True)
 class GMFConfig(EmbeddingConfig):
     start_at_one: bool = setting(False, "Start h at ones, so that GMF starts as an inner product.")
 

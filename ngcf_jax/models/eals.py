@@ -23,7 +23,7 @@ class EALS(MF):
     @nn.nowrap
     def sweep(self, params: Params, graph: Graph) -> tuple[Params, Array]:
         config, history = self.config, graph.history
-        _, counts = history.transposed.spans(jnp.arange(graph.n_items))
+        counts = history.transposed.lengths()
         popularity = counts.astype(jnp.float32) ** config.popularity_exponent
         c, ones = config.missing_weight * popularity / popularity.sum(), jnp.ones(graph.n_users)
         p, q = jnp.split(params["embeddings"].T, [graph.n_users], axis=1)

@@ -16,6 +16,7 @@ class Side(NamedTuple):
     history: SparseMatrix  # [all on this side, all on the other]
     rows: Array | None  # [n], or None for all.
     partners: Array | None = None  # [n] in training: the entry that each row may omit, or -1.
+    trained: int | None = None  # If these users are new, and have no ID: how many were trained.
 
 
 def select(table: Array, rows: Array | None) -> Array:
@@ -35,8 +36,7 @@ class IdEmbedding(nn.Module):
 
     @nn.compact
     def __call__(self, side: Side) -> Array:
-        shape = (side.history.shape[0], self.config.embedding_size)
-        return select(self.param("embeddings", initializer(self.config), shape), side.rows)
+        return _own_rows(self, side, initializer(self.config), self.config.embedding_size)
 
 
 class Bias(nn.Module):
@@ -44,8 +44,16 @@ class Bias(nn.Module):
 
     @nn.compact
     def __call__(self, side: Side) -> Array:
-        shape = (side.history.shape[0], 1)
-        return select(self.param("embeddings", nn.initializers.zeros, shape), side.rows)
+        return _own_rows(self, side, nn.initializers.zeros, 1)
+
+
+def _own_rows(
+    module: nn.Module, side: Side, init: nn.initializers.Initializer, width: int
+) -> Array:
+    shape = (side.history.shape[0], width)
+    if side.trained is not None:
+        return jnp.zeros(shape)
+    return select(module.param("embeddings", init, shape), side.rows)
 
 
 class HistoryEmbedding(nn.Module):

@@ -14,5 +14,5 @@ class ItemPop(VectorModel):
 
     @nn.compact
     def node_vectors(self, graph: Graph, nodes: Array | None) -> Array:
-        _, counts = graph.history.transposed.spans(jnp.arange(graph.n_items))
+        counts = graph.history.transposed.lengths()
         return select(jnp.concatenate([jnp.ones(graph.n_users), counts])[:, None], nodes)

@@ -1,7 +1,7 @@
 """Every model, by name. The flags, the saved format and the contract tests all read this table."""
 
 import pkgutil
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ngcf_jax.errors import unknown
 from ngcf_jax.models import configs
@@ -12,13 +12,17 @@ if TYPE_CHECKING:
 
 
 class Entry(NamedTuple):
-    module: str  # `package.file:Class`, imported only when the model is built.
+    module: str | type  # A class, or `package.file:Class` to import when the model is built.
     config: type[Settings]
     family: str
 
 
 # The objectives that fit each family, its default first. Softmax needs one vector per node.
-FAMILIES = {"vectors": ("bpr", "softmax", "bce"), "towers": ("bce", "bpr"), "solved": ("solve",)}
+FAMILIES: dict[str, tuple[str, ...]] = {
+    "vectors": ("bpr", "softmax", "bce"),
+    "towers": ("bce", "bpr"),
+    "solved": ("solve",),
+}
 
 MODELS = {
     "ngcf": Entry("ngcf_jax.models.ngcf:NGCF", configs.NGCFConfig, "vectors"),
@@ -39,6 +43,10 @@ MODELS = {
     "svdpp": Entry("ngcf_jax.models.biased:SVDPlusPlus", configs.HistoryConfig, "towers"),
     "nsvd": Entry("ngcf_jax.models.biased:NSVD", configs.HistoryConfig, "towers"),
     "fism": Entry("ngcf_jax.models.biased:FISM", configs.FISMConfig, "towers"),
+    "graph_filter": Entry(
+        "ngcf_jax.models.graph_filter:GraphFilter", configs.GraphFilterConfig, "solved"
+    ),
+    "blend": Entry("ngcf_jax.models.blend:Blend", configs.GraphFilterConfig, "solved"),
     "eals": Entry("ngcf_jax.models.eals:EALS", configs.EALSConfig, "solved"),
     "itempop": Entry("ngcf_jax.models.itempop:ItemPop", Settings, "solved"),
 }
@@ -51,4 +59,8 @@ def entry(name: str) -> Entry:
 
 
 def build(name: str, config: Settings) -> "Model":
-    return pkgutil.resolve_name(entry(name).module)(config)
+    return imported(entry(name).module)(config)
+
+
+def imported(kind: str | type) -> Any:
+    return pkgutil.resolve_name(kind) if isinstance(kind, str) else kind

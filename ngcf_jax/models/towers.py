@@ -15,6 +15,7 @@ from ngcf_jax.models.base import INNER_PRODUCT_COST, Encoded, Model, Params
 from ngcf_jax.models.embeddings import Side
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.models.heads import Head
+from ngcf_jax.ops.sparse import SparseMatrix
 
 
 class Branch(nn.Module):
@@ -68,7 +69,17 @@ class TowerModel(Model):
             Side(graph.history.T, items.ravel(), partners.ravel()),
         )
         grouped = jax.tree.map(lambda rows: rows.reshape(len(users), -1, rows.shape[-1]), state)
-        return self._pairs(*grouped), state
+        return self._pairs(grouped.users, grouped.items), state
+
+    def encode_without_id(self, graph: Graph, histories: SparseMatrix) -> Any:
+        any_item = Side(graph.history.T, jnp.zeros(1, jnp.int32))  # A head prepares both sides.
+        return self._encode(Side(histories, None, trained=graph.n_users), any_item).users
+
+    @nn.nowrap
+    def vectors(self, state: Encoded) -> tuple[Array, Array]:
+        """Those of the first branch."""
+        name = next(iter(self.branches(self.config)))
+        return state.users[name], state.items[name]
 
     @nn.nowrap
     def pair_cost(self) -> int:

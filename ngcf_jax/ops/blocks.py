@@ -35,7 +35,11 @@ class RowBlocks:
     @classmethod
     def of(cls, matrix: scipy.sparse.sparray, blocks: int = 1, capacity: int = 0) -> Self:
         """Matrices of one shape that are padded to one `capacity` share compiled programs."""
-        matrix = scipy.sparse.csr_array(matrix)
+        return jax.device_put(cls.on_host(matrix.tocsr(), blocks, capacity))
+
+    @classmethod
+    def on_host(cls, matrix: scipy.sparse.csr_array, blocks: int = 1, capacity: int = 0) -> Self:
+        """For a matrix that is used once: jit moves it faster than `device_put` does."""
         matrix.sum_duplicates()
         height = -(-matrix.shape[0] // blocks)
         bounds = np.arange(blocks)[:, None] * height + np.arange(height + 1)
@@ -48,7 +52,7 @@ class RowBlocks:
             rows[block, : stop - start] = np.arange(height).repeat(np.diff(indptr[block]))
             columns[block, : stop - start] = matrix.indices[start:stop]
             values[block, : stop - start] = matrix.data[start:stop]
-        return cls(Entries(*jax.device_put((indptr, rows, columns, values))), matrix.shape)
+        return cls(Entries(indptr, rows, columns, values), matrix.shape)  # type: ignore[arg-type]
 
     @property
     def height(self) -> int:
@@ -72,6 +76,18 @@ class RowBlocks:
         block, row = jnp.divmod(rows, self.height)
         start = self.entries.indptr[block, row]
         return block * self.capacity + start, self.entries.indptr[block, row + 1] - start
+
+    def lengths(self) -> Array:
+        """Of every row."""
+        return jnp.diff(self.entries.indptr).ravel()[: self.shape[0]]
+
+    def dense_columns(self, rows: Array) -> Array:
+        """`matrix[rows].T`."""
+
+        def add(dense: Array, chunk: Entries) -> Array:
+            return dense.at[chunk.columns, chunk.rows].add(chunk.values)
+
+        return self.fold_rows(rows, add, jnp.zeros((self.shape[1], len(rows))))
 
     def column_at(self, positions: Array) -> Array:
         return self.entries.columns.ravel().take(positions, mode="clip")

@@ -45,6 +45,11 @@ class SparseMatrix:
         backward = RowBlocks.of(matrix.T, blocks, like.transposed.capacity if like else 0)
         return cls(forward, backward, form)
 
+    @classmethod
+    def forward_only(cls, matrix: scipy.sparse.csr_array, capacity: int) -> Self:
+        """Quick to build, for products that need neither the transpose nor a gradient."""
+        return cls(RowBlocks.on_host(matrix, capacity=capacity), None, "auto")  # type: ignore[arg-type]
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.blocks.shape

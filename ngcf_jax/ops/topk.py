@@ -1,6 +1,7 @@
 """Exact top-k of long rows."""
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 _GROUP = 32
@@ -22,3 +23,12 @@ def top_k(scores: Array, k: int) -> tuple[Array, Array]:
     candidates = jnp.take_along_axis(scores, columns, axis=1, mode="fill", fill_value=-jnp.inf)
     best, places = lax.top_k(candidates, k)
     return best, jnp.take_along_axis(columns, places, axis=1)
+
+
+def top_k_of_row(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same for one row on the host, where k costs no compile."""
+    last = np.partition(scores, -k)[-k]
+    above = np.flatnonzero(scores > last)
+    chosen = np.concatenate([above, np.flatnonzero(scores == last)[: k - len(above)]])
+    chosen = chosen[np.argsort(-scores[chosen], kind="stable")]
+    return scores[chosen], chosen

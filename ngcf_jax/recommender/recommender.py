@@ -1,39 +1,37 @@
 """A trained model that speaks the user's own ids."""
 
-import functools
-import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
-import jax
-import numpy as np
-
-from ngcf_jax.data.pairs import item_degrees
-from ngcf_jax.errors import InputError
-from ngcf_jax.evaluation.ranking import Scorer
-from ngcf_jax.models import table
-from ngcf_jax.models.graph import Graph
-from ngcf_jax.ops.blocks import RowBlocks
-from ngcf_jax.ops.sparse import SparseMatrix
+from ngcf_jax import progress
+from ngcf_jax.data.configs import DataConfig, TableConfig
+from ngcf_jax.errors import InputError, unknown
+from ngcf_jax.evaluation.full_ranking import FullRanking
+from ngcf_jax.recommender.queries import Queries
+from ngcf_jax.recommender.ranker import Ranker
 from ngcf_jax.recommender.trained import Trained
+from ngcf_jax.training.configs import RunConfig
 from ngcf_jax.training.run_folder import RunFolder
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-class Row(NamedTuple):
-    user: str
-    rank: int
-    item: str
-    score: float
-    source: str  # "model", or "popular" for an unknown user.
+Id = str | int | float
+Ids = Id | Iterable[Id]
+# New events are read with these settings of the training data, unless told otherwise.
+_CONTENT = {"user_col", "item_col", "rating_col", "min_rating"}
 
 
 class Recommender:
+    """Ids are text, and a whole number stands for its digits.
+
+    Unknown ids are reported on stderr and in a frame's `attrs["notes"]`.
+    """
+
     def __init__(self, trained: Trained) -> None:
         self.trained = trained
+        self.queries = Queries(Ranker(trained))
 
     def __repr__(self) -> str:
         users, items = self.trained.seen.shape
@@ -44,19 +42,113 @@ class Recommender:
         """What result.json holds."""
         return self.trained.result
 
-    def recommend(self, users: Iterable[str | int] | None = None, k: int = 10) -> "pd.DataFrame":
-        """The k best unseen items of `users`, or of all users: user, rank, item, score, source."""
-        import pandas as pd
+    @property
+    def users(self) -> tuple[str, ...]:
+        return self.trained.users.ids
 
-        return pd.DataFrame(list(self.rows(users, k)), columns=Row._fields)
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.trained.items.ids
 
-    def rows(self, users: Iterable[str | int] | None = None, k: int = 10) -> Iterator[Row]:
-        """The rows of `recommend`, computed as they are read."""
-        if not isinstance(k, numbers.Integral) or k < 1:
-            raise InputError(f"k must be a whole number above 0, not {k!r}.")
-        if isinstance(users, str | numbers.Integral):
-            users = [str(users)]
-        return self._rows(self.trained.users.ids if users is None else tuple(map(str, users)), k)
+    def recommend(
+        self,
+        users: Ids | None = None,
+        k: int = 10,
+        *,
+        history: Ids | Mapping[Any, Ids] | None = None,
+        allow: Ids | None = None,
+        block: Ids | None = None,
+        include_seen: bool = False,
+    ) -> "pd.DataFrame":
+        """Each user's k best items, in the columns user, rank, item, score and source.
+
+        Args:
+            users: The default is all. An unknown user gets the popular items.
+            k: A list is shorter if fewer items pass the filters.
+            history: In place of `users`: a new user's items, or a dict of them by user.
+            allow: Only these items.
+            block: None of these items.
+            include_seen: Also items that the user has, for repeat purchases.
+        """
+        return self.queries.recommend(users, k, history, allow, block, include_seen).frame()
+
+    def similar(
+        self,
+        items: Ids | None = None,
+        k: int = 10,
+        *,
+        allow: Ids | None = None,
+        block: Ids | None = None,
+    ) -> "pd.DataFrame":
+        """The k items most like each of `items`, or of all: item, rank, similar, score."""
+        return self.queries.similar(items, k, allow, block).frame()
+
+    def explain(
+        self,
+        user: Id | None = None,
+        item: Id | None = None,
+        *,
+        history: Ids | None = None,
+        k: int = 10,
+    ) -> "pd.DataFrame":
+        """The k items of a history that do most for `item`: item, rank, because, contribution.
+
+        A contribution is how far the item's score, as `recommend(history=...)` gives it, falls
+        without that one item. The default `item` is the first recommendation.
+        """
+        return self.queries.explain(user, item, history, k).frame()
+
+    def embeddings(self, side: Literal["users", "items"] = "items") -> "pd.DataFrame":
+        """The final vectors, indexed by id."""
+        return self.queries.embeddings(side).frame().set_index(side[:-1])
+
+    def evaluate(
+        self, data: Any = None, ks: int | Iterable[int] = (5, 10, 20), **reading: Any
+    ) -> dict[str, float]:
+        """Full-ranking metrics on later or held-out events, in any form that `fit` takes.
+
+        Without `data`, the metrics of the run: on test data, or else on validation data.
+        """
+        if data is None:
+            if reading or ks != (5, 10, 20):
+                raise InputError("Give the events to evaluate on, as --data.")
+            return self.result["test"] or self.result["validation"]
+        from ngcf_jax.data import inputs
+
+        for name in reading.keys() - set(TableConfig.names()):
+            raise unknown("setting", name, TableConfig.names())
+        trained, ranker = self.trained, self.queries.ranker
+        lengths = RunConfig(ks=ks).ks or (5, 10, 20)  # type: ignore[arg-type]
+        earlier = self.result["config"].get("data", {})
+        config = DataConfig(**{name: earlier[name] for name in earlier.keys() & _CONTENT} | reading)
+        test, notes = inputs.test_pairs(data, config, trained.users, trained.items, trained.seen)
+        ranking = FullRanking.of(ranker.seen, test, lengths)
+        for note in (*notes, f"Users scored: {len(ranking.users):,}."):
+            progress.note(note)
+        return ranking(ranker.scorer)
+
+    def export(
+        self,
+        path: str | Path,
+        what: Literal["lists", "users", "items"] = "lists",
+        k: int = 10,
+        *,
+        overwrite: bool = False,
+        raw_ids: bool = False,
+        **filters: Any,
+    ) -> None:
+        """Writes every user's list, or one side's embeddings, to a .csv or .parquet file.
+
+        In CSV, an id that a spreadsheet would run gets a ' in front, unless `raw_ids`. `filters`
+        are those of `recommend`.
+        """
+        if what not in ("lists", "users", "items"):
+            raise unknown("export", what, ("lists", "users", "items"))
+        if what != "lists" and filters:
+            raise InputError(f"{min(filters)} applies to lists, not to embeddings.")
+        queries = self.queries
+        answer = queries.recommend(k=k, **filters) if what == "lists" else queries.embeddings(what)
+        answer.save(Path(path).expanduser(), overwrite, raw_ids)
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
         """Writes a folder that `load` opens, here or on any other machine."""
@@ -68,36 +160,6 @@ class Recommender:
                 )
             self.trained.write(destination.path)
             destination.forget_progress()  # Resuming it would replace this model.
-
-    def _rows(self, users: tuple[str, ...], k: int) -> Iterator[Row]:
-        rows, item_ids = self.trained.users.rows(users), self.trained.items.ids
-        # A user who occurs only in test data was never trained, so is as good as unknown.
-        known = (rows >= 0) & (np.diff(self.trained.seen.indptr)[rows] > 0)
-        own_lists = self._own_lists(rows[known], k)
-        counts = item_degrees(self.trained.seen)
-        popular = np.argsort(-counts, kind="stable")[:k]
-        popular_list = popular.tolist(), counts[popular].astype(float).tolist()
-        for user, is_known in zip(users, known.tolist(), strict=True):
-            items, scores = next(own_lists) if is_known else popular_list
-            source = "model" if is_known else "popular"
-            for rank, (item, score) in enumerate(zip(items, scores, strict=True), start=1):
-                if item >= 0:
-                    yield Row(user, rank, item_ids[item], score, source)
-
-    def _own_lists(self, rows: np.ndarray, k: int) -> Iterator[tuple[list[int], list[float]]]:
-        for lists in self._scorer.lists(rows, k, self._seen):
-            yield from zip(lists.items.tolist(), lists.scores.tolist(), strict=True)
-
-    @functools.cached_property
-    def _scorer(self) -> Scorer:
-        trained = self.trained
-        model = table.build(trained.name, trained.config)
-        params, state = jax.device_put((trained.params, trained.state))
-        return Scorer(model, params, Graph(SparseMatrix.of(trained.graph_pairs), None), state)
-
-    @functools.cached_property
-    def _seen(self) -> RowBlocks:
-        return RowBlocks.of(self.trained.seen)
 
 
 def load(folder: str | Path) -> Recommender:

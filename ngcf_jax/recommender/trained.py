@@ -9,7 +9,7 @@ from flax import traverse_util
 
 from ngcf_jax import archive, files
 from ngcf_jax.data.ids import Vocabulary
-from ngcf_jax.data.pairs import Pairs
+from ngcf_jax.data.pairs import Pairs, from_rows
 from ngcf_jax.errors import InputError
 from ngcf_jax.models import table
 from ngcf_jax.models.base import Encoded, Params
@@ -43,7 +43,9 @@ class Trained:
         }
         arrays = {
             "params": self.params,
-            "state": self.state._asdict(),
+            "state": {
+                name: part for name, part in self.state._asdict().items() if part is not None
+            },
             "graph": {"indptr": self.graph_pairs.indptr, "indices": self.graph_pairs.indices},
             "seen": {"indptr": self.seen.indptr, "indices": self.seen.indices},
         }
@@ -62,18 +64,22 @@ class Trained:
                 f"{folder} is in format {header['format']}, and this ngcf-jax reads up to format "
                 f"{FORMAT}. Upgrade ngcf-jax."
             )
+        if header["model"] not in table.MODELS:
+            raise InputError(
+                f"{folder} holds the model {header['model']!r}, which this ngcf-jax lacks. Upgrade "
+                f"ngcf-jax, or if the model is your own, call register_model before loading."
+            )
         arrays = traverse_util.unflatten_dict(flat, sep="/")
         users, items = (Vocabulary(tuple(header[side])) for side in ("users", "items"))
 
         def pairs(indptr: np.ndarray, indices: np.ndarray) -> Pairs:
-            ones = np.ones(len(indices), np.float32)
-            return Pairs((ones, indices, indptr), (len(users), len(items)))
+            return from_rows(indptr, indices, (len(users), len(items)))
 
         return cls(
             header["model"],
             table.entry(header["model"]).config(**header["config"]),
             arrays.get("params", {}),
-            Encoded(**arrays["state"]),
+            Encoded(**{"items": {}} | arrays["state"]),
             users,
             items,
             pairs(**arrays["graph"]),

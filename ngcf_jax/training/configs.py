@@ -1,13 +1,15 @@
 """The settings of training. Nothing here imports JAX."""
 
 import dataclasses
-from typing import Literal, Self
+import math
+from typing import Literal, NamedTuple, Self
 
 from ngcf_jax.errors import InputError
 from ngcf_jax.models.table import MODELS
 from ngcf_jax.settings import FRACTION, NON_NEGATIVE, POSITIVE, RATE, Range, Settings, setting
 
 _BATCH_SIZE = "Triples (bpr), labelled pairs (bce) or users (softmax) in a step."
+_LARGEST_FITTED_BATCH = 1 << 18  # About 2 GB of a tower's activations.
 _L2 = "Weight of the L2 penalty."
 _NEGATIVES = "Sampled items for each positive (bce) or user (softmax)."
 
@@ -24,12 +26,37 @@ class ObjectiveConfig(Settings):
         "Users are drawn by degree to this power: 0 is uniform over users, 1 over pairs.",
         FRACTION,
     )
+    epoch_steps: tuple[int, ...] = setting(
+        (), "The fewest and most steps in an epoch: a recipe's batch_size yields to them.", POSITIVE
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.epoch_steps) not in (0, 2) or list(self.epoch_steps) != sorted(
+            self.epoch_steps
+        ):
+            raise InputError("epoch_steps must give the fewest and the most, such as 24,200.")
+
+    def epoch_size(self, users: int, pairs: int) -> int:
+        """In the unit of `batch_size`."""
+        return pairs
+
+    def fitted_to(self, users: int, items: int, pairs: int) -> Self:
+        """With the settings that follow the data's size."""
+        if not self.epoch_steps:
+            return self
+        largest, smallest = (-(-self.epoch_size(users, pairs) // n) for n in self.epoch_steps)
+        batch_size = min(max(self.batch_size, min(smallest, _LARGEST_FITTED_BATCH)), largest)
+        return dataclasses.replace(self, batch_size=batch_size)
 
 
 @dataclasses.dataclass(frozen=True)
 class BCEConfig(ObjectiveConfig):
     negatives: int = setting(4, _NEGATIVES, _up_to(10**5))
     l2: float = setting(1e-6, _L2, NON_NEGATIVE)
+
+    def epoch_size(self, users: int, pairs: int) -> int:
+        return pairs * (1 + self.negatives)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,17 +71,37 @@ class BPRConfig(ObjectiveConfig):
 class SoftmaxConfig(ObjectiveConfig):
     negatives: int = setting(1024, _NEGATIVES, _up_to(10**5))
     group_size: int = setting(1024, "Users who share one set of negatives.", POSITIVE)
-    negative_exponent: float = setting(
-        0.0, "Negatives are drawn by popularity to this power.", FRACTION
+    negative_exponent: float | None = setting(
+        0.0, "Negatives are drawn by popularity to this power; auto follows the density.", FRACTION
     )
-    temperature: float = setting(0.12, "Cosines are divided by this.", POSITIVE)
+    temperature: float | None = setting(
+        0.12, "Cosines are divided by this; auto follows the density.", POSITIVE
+    )
+    negative_weight: float = setting(1.0, "Weight of the negatives' term, as in BSL.", POSITIVE)
+
+    def epoch_size(self, users: int, pairs: int) -> int:
+        return users
+
+    def fitted_to(self, users: int, items: int, pairs: int) -> Self:
+        """The logits' range, 1 / τ, is the log-odds against a pair. Dense data needs softer logits,
+        and leans more on popularity.
+        """
+        natural = 1 / min(max(math.log(users * items / pairs), 2), 8)
+        auto = {"temperature": natural, "negative_exponent": max(1.05 - 2.8 * natural, 0.2)}
+        chosen = {name: round(value, 3) for name, value in auto.items() if vars(self)[name] is None}
+        return dataclasses.replace(super().fitted_to(users, items, pairs), **chosen)  # type: ignore[arg-type]
 
 
-OBJECTIVES: dict[str, type[Settings]] = {
-    "bpr": BPRConfig,
-    "bce": BCEConfig,
-    "softmax": SoftmaxConfig,
-    "solve": Settings,
+class ObjectiveEntry(NamedTuple):
+    kind: str | type  # A class, or `package.file:Class` to import when training starts.
+    config: type[Settings]
+
+
+OBJECTIVES = {
+    "bpr": ObjectiveEntry("ngcf_jax.training.objectives:BPR", BPRConfig),
+    "bce": ObjectiveEntry("ngcf_jax.training.objectives:BCE", BCEConfig),
+    "softmax": ObjectiveEntry("ngcf_jax.training.objectives:Softmax", SoftmaxConfig),
+    "solve": ObjectiveEntry("", Settings),
 }
 
 
@@ -76,7 +123,7 @@ class OptimizerConfig(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class StageConfig(Settings):
-    objective: Literal["bpr", "bce", "softmax", "solve"] = setting("bpr", "The training loss.")
+    objective: str = setting("bpr", "The training loss: softmax, bpr or bce.")
     pretrain: tuple[str, ...] = setting((), "Models to train first and start from, such as mf.")
     max_steps: int = setting(
         0, "The most steps in a stage; 0 leaves it to max_epochs.", NON_NEGATIVE
@@ -144,8 +191,9 @@ _PROTOCOLS = {
 
 
 def setting_groups() -> list[type[Settings]]:
+    objectives = [entry.config for entry in OBJECTIVES.values()]
     models = [entry.config for entry in MODELS.values()]
-    return [RunConfig, StageConfig, OptimizerConfig, *OBJECTIVES.values(), *models]
+    return [RunConfig, StageConfig, OptimizerConfig, *objectives, *models]
 
 
 def setting_names() -> set[str]:

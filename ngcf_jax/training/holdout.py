@@ -7,7 +7,7 @@ import numpy as np
 
 from ngcf_jax.data import negatives, splits
 from ngcf_jax.data.dataset import Dataset
-from ngcf_jax.data.pairs import Pairs, item_degrees
+from ngcf_jax.data.pairs import Pairs, item_degrees, subset, user_degrees
 from ngcf_jax.errors import InputError
 from ngcf_jax.evaluation.full_ranking import FullRanking
 from ngcf_jax.evaluation.ranking import Scorer
@@ -19,6 +19,7 @@ Ranking = FullRanking | SampledRanking
 
 # Not the run's seed: every model and every seed must meet the same test negatives.
 _TEST_SEED = 0
+_ENOUGH_PAIRS = 50
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Holdout:
     run: RunConfig  # With its protocol, list lengths and selection metric settled.
     kept: Pairs  # Train without the validation pairs.
     validation: Ranking
-    test: Ranking
+    test: Ranking | None
 
     @classmethod
     def of(cls, data: Dataset, run: RunConfig) -> Self:
@@ -35,14 +36,11 @@ class Holdout:
             run.protocol == "auto" and data.negatives is not None
         )
         run = run.settled("sampled" if sampled else "full")
-        if sampled:
-            kept, held = splits.hold_out_one(data.train, data.times, run.seed)
-        else:
-            kept, held = splits.hold_out(data.train, run.validation_share, run.seed)
+        kept, held = splits.divide(data.train, _validation_pairs(data, run))
         if not held.nnz:
             raise InputError(
-                f"Too few of the {data.train.nnz:,} training pairs can be held out for validation: "
-                f"a user's only item never is. Add data, or raise validation_share."
+                f"No user has two of the {data.train.nnz:,} training pairs, so nothing shows which "
+                f"items go together. Check the user and item columns, or add data."
             )
 
         def ranking(seen: Pairs, relevant: Pairs, seed: int, rivals: np.ndarray | None) -> Ranking:
@@ -55,26 +53,40 @@ class Holdout:
             return FullRanking.of(blocks, relevant, run.ks, max(held.nnz, data.test.nnz))
 
         validation = ranking(kept, held, run.seed + 1, None)
-        return cls(
-            data, run, kept, validation, ranking(data.train, data.test, _TEST_SEED, data.negatives)
-        )
+        test = ranking(data.train, data.test, _TEST_SEED, data.negatives) if data.test.nnz else None
+        return cls(data, run, kept, validation, test)
 
     @property
     def name(self) -> str:
-        """How the test pairs are ranked."""
-        if isinstance(self.test, SampledRanking):
+        """How the test pairs, or else the validation pairs, are ranked."""
+        if isinstance(ranking := self.test or self.validation, SampledRanking):
             source = "sampled" if self.data.negatives is None else "supplied"
-            return f"{self.test.items_per_user - 1} {source} negatives"
+            return f"{ranking.items_per_user - 1} {source} negatives"
         if self.run.protocol == "sampled":
             return "full ranking (too few items to sample negatives)"
         return "full ranking"
 
-    def test_results(self, scorer: Scorer) -> dict[str, dict[str, float]]:
+    def test_results(self, scorer: Scorer) -> dict:
         """Sampled ranking also reports apart the test items that occur in train and the others."""
-        results = {"test": self.test(scorer)}
+        results = {"test": self.test(scorer) if self.test else None}
         if isinstance(self.test, SampledRanking):
             seen = item_degrees(self.data.train)[self.test.candidates[:, 0]] > 0
             for name, cases in {"test_seen_items": seen, "test_unseen_items": ~seen}.items():
                 if cases.any():
                     results[name] = self.test.only(cases)(scorer) | {"cases": int(cases.sum())}
         return results
+
+
+def _validation_pairs(data: Dataset, run: RunConfig) -> np.ndarray:
+    """Held out as the test pairs were. Where that gives too few, each user gives one."""
+    train, share = data.train, run.validation_share
+    if run.protocol == "full" and data.split != "last":
+        if data.split == "time" and data.times is not None:
+            held = splits.latest(data.times, share)
+            has_earlier = user_degrees(subset(train, ~held)) > 0
+            held &= has_earlier.repeat(user_degrees(train))
+        else:
+            held = splits.share_of_each(train, share, run.seed)
+        if held.sum() >= min(_ENOUGH_PAIRS, np.sum(user_degrees(train) > 1)):
+            return held
+    return splits.last_of_each(train, data.times, run.seed)

@@ -27,6 +27,10 @@ CHECKPOINT_SECONDS = 30.0
 DISPATCH_SECONDS = 3.0
 
 
+class Diverged(InputError):
+    pass
+
+
 class Task(NamedTuple):
     """What to train: the leading arguments of `train_steps`."""
 
@@ -184,10 +188,10 @@ class _Run:
         """The next dispatch reuses the state's memory."""
         return jax.tree.map(lambda leaf: jax.device_get(leaf).copy(), self.state.trained_params)
 
-    def _diverged(self) -> InputError:
+    def _diverged(self) -> Diverged:
         kept = " Any earlier checkpoint is kept." if self.checkpoints else ""
         optimizer = self.task.optimizer
         fix = f" Use a learning_rate below {optimizer.config.learning_rate:g}." if optimizer else ""
-        return InputError(
+        return Diverged(
             f"Training diverged by step {self.step}: the numbers are no longer finite.{fix}{kept}"
         )

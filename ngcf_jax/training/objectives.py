@@ -13,14 +13,18 @@ from ngcf_jax.data.pairs import Pairs, item_degrees, user_degrees
 from ngcf_jax.errors import InputError
 from ngcf_jax.models.base import Model, Params, is_table
 from ngcf_jax.models.graph import Graph
+from ngcf_jax.models.table import imported
 from ngcf_jax.models.vectors import unit
 from ngcf_jax.ops.logsumexp import summed_logsumexp
 from ngcf_jax.settings import Settings
-from ngcf_jax.training.configs import BCEConfig, BPRConfig, ObjectiveConfig, SoftmaxConfig
+from ngcf_jax.training.configs import OBJECTIVES, ObjectiveConfig, SoftmaxConfig
 from ngcf_jax.training.samplers import Weighted, seen_items, unseen_items
 
 
 class Objective(Protocol):
+    @classmethod
+    def of(cls, config: Any, pairs: Pairs) -> Self: ...
+
     @property
     def pairs_per_step(self) -> int:
         """How many (user, item) scores a step computes."""
@@ -40,7 +44,7 @@ class Examples(NamedTuple):
 
 
 @struct.dataclass
-class _Sampled:
+class Sampled:
     """An objective on `Examples`. A subclass gives their `shape` and the `loss`."""
 
     config: Any = struct.field(pytree_node=False)
@@ -73,7 +77,7 @@ class _Sampled:
 
 
 @struct.dataclass
-class BPR(_Sampled):
+class BPR(Sampled):
     """-log σ(score(u, i) - score(u, j)) + L2, for an item i that u has and an item j that u lacks.
 
     With `l2_on="parameters"` this is the NGCF paper's equation 11 divided by the batch size.
@@ -97,7 +101,7 @@ class BPR(_Sampled):
 
 
 @struct.dataclass
-class BCE(_Sampled):
+class BCE(Sampled):
     """The mean binary cross-entropy of positives and sampled negatives, + l2 |embeddings|²."""
 
     @property
@@ -122,17 +126,19 @@ class Groups(NamedTuple):
 
 @struct.dataclass
 class Softmax:
-    """For each user u, log Σ_j exp(cos(u, j) / τ) - the mean of cos(u, i) / τ over all u's items i.
+    """For each user u, w log Σ_j exp(cos(u, j) / τ) - the mean of cos(u, i) / τ over u's items i.
 
     The sampled items j stand for the catalogue, so a user's own items are not filtered out.
     """
 
-    config: SoftmaxConfig = struct.field(pytree_node=False)
+    config: Any = struct.field(pytree_node=False)
     users: Weighted
     items: Weighted
 
     @classmethod
     def of(cls, config: SoftmaxConfig, pairs: Pairs) -> Self:
+        config = config.fitted_to(*pairs.shape, pairs.nnz)
+        assert config.negative_exponent is not None
         # Adding 1 lets an item that nobody has be drawn, and so be pushed down.
         items = Weighted.by_degree(item_degrees(pairs) + 1, config.negative_exponent)
         return cls(config, _trainable_users(pairs, config), items)
@@ -162,15 +168,14 @@ class Softmax:
         queries = unit(state.users[users]) / self.config.temperature
         _, degrees = graph.history.blocks.spans(users)
         positives = jnp.sum(queries * graph.history.rows_times(users, items), axis=1)
-        partition = summed_logsumexp(
+        partition = self.config.negative_weight * summed_logsumexp(
             queries.reshape(*batch.users.shape, -1), items[batch.negatives]
         )
         return (partition - jnp.sum(positives / jnp.maximum(degrees, 1))) / len(users)
 
 
-def build(config: Settings, pairs: Pairs) -> Objective:
-    kinds: dict[type, Any] = {BPRConfig: BPR, BCEConfig: BCE, SoftmaxConfig: Softmax}
-    return kinds[type(config)].of(config, pairs)
+def build(name: str, config: Settings, pairs: Pairs) -> Objective:
+    return imported(OBJECTIVES[name].kind).of(config, pairs)
 
 
 def has_every_item(pairs: Pairs) -> np.ndarray:

@@ -2,19 +2,24 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
+from ngcf_jax.data.configs import DataConfig
 from ngcf_jax.errors import InputError, unknown
 from ngcf_jax.models import table
 from ngcf_jax.settings import Settings
 from ngcf_jax.training.configs import (
     OBJECTIVES,
+    ObjectiveConfig,
     OptimizerConfig,
     RunConfig,
     StageConfig,
     setting_names,
 )
 from ngcf_jax.training.recipe import PRETRAINED, Recipe
+
+if TYPE_CHECKING:
+    from ngcf_jax.data.pairs import Pairs
 
 _LIMITS = ("max_steps", "max_epochs")
 
@@ -41,11 +46,25 @@ class Plan:
     recipe: str
     run: RunConfig
     stages: tuple[Stage, ...]
+    data: DataConfig
+
+    def fitted_to(self, pairs: "Pairs") -> Self:
+        """With the settings that follow the size of the training pairs."""
+        stages = tuple(
+            dataclasses.replace(each, objective=each.objective.fitted_to(*pairs.shape, pairs.nnz))
+            if isinstance(each.objective, ObjectiveConfig)
+            else each
+            for each in self.stages
+        )
+        return dataclasses.replace(self, stages=stages)
 
     def settings(self) -> dict[str, Any]:
         *earlier, last = self.stages
         own = {"model": last.name, "recipe": self.recipe} | vars(self.run) | last.settings()
-        return own | {"pretrain_settings": {stage.name: stage.settings() for stage in earlier}}
+        return own | {
+            "pretrain_settings": {stage.name: stage.settings() for stage in earlier},
+            "data": vars(self.data),
+        }
 
     def identity(self) -> dict[str, Any]:
         """The settings that a resumed run must keep: all but the step limits."""
@@ -63,16 +82,25 @@ def resolve(
     settings: Mapping[str, Any] = {},
     pretrain_settings: Mapping[str, Any] = {},
 ) -> Plan:
-    """`settings` override the recipe in every stage that they apply to.
+    """`settings` override the recipe in every stage that they apply to, and must apply to one.
 
     `pretrain_settings` override both, in the pre-training stages.
     """
-    source = Recipe.read(recipe)
-    of_run = {name: value for name, value in settings.items() if name in RunConfig.names()}
-    of_stages = {name: value for name, value in settings.items() if name not in of_run}
-    last = _stage(source, model, dataset, {}, of_stages)
-    facts = (model, table.entry(model).family, last.config.objective, dataset)
-    run = _pick(RunConfig, source.settings(*facts) | of_run)
+    settings = dict(settings)
+    source, family = Recipe.read(recipe), table.entry(model).family
+    shared = {*RunConfig.names(), *DataConfig.names()}
+    of_stages = {name: value for name, value in settings.items() if name not in shared}
+    own = of_stages
+    if family == "solved" and (source.settings(model, family, dataset) | settings).get("pretrain"):
+        # Limits and the objective are meant for the model that is trained.
+        own = {
+            name: own[name]
+            for name in own.keys() - set(StageConfig.names()) | own.keys() & {"pretrain"}
+        }
+    last = _stage(source, model, dataset, own)
+    run = _pick(
+        RunConfig, source.settings(model, family, last.config.objective, dataset) | settings
+    )
 
     if len({model, *last.config.pretrain}) <= len(last.config.pretrain):
         raise InputError("pretrain must name other models, each once.")
@@ -80,42 +108,58 @@ def resolve(
         raise InputError("pretrain_settings has no effect, because pretrain names no model.")
     # The weights must fit, so the models agree on all but how they start.
     shape = {name: value for name, value in vars(last.model).items() if name != "embedding_std"}
-    if fixed := pretrain_settings.keys() & {"pretrain", *shape, *RunConfig.names()}:
+    if fixed := pretrain_settings.keys() & {"pretrain", *shape, *shared}:
         raise InputError(f"{min(fixed)} is set for the whole run, not in pretrain_settings.")
     earlier = [
-        _stage(source, name, dataset, of_stages | shape | {"pretrain": ()}, dict(pretrain_settings))
+        _stage(source, name, dataset, of_stages | shape | {"pretrain": ()}, pretrain_settings)
         for name in last.config.pretrain
     ]
-    return Plan(recipe, run, (*earlier, last))
+    _refuse_unused(of_stages, [*earlier, last])
+    for stage in earlier:
+        _refuse_unused(pretrain_settings, [stage])
+    return Plan(recipe, run, (*earlier, last), _pick(DataConfig, settings))
 
 
-def _stage(
-    recipe: Recipe, model: str, dataset: str | None, inherited: dict[str, Any], own: dict[str, Any]
-) -> Stage:
-    """`inherited` settings are used where they apply. Its `own` must all apply."""
+def _stage(recipe: Recipe, model: str, dataset: str | None, *layers: Mapping[str, Any]) -> Stage:
+    """Each of `layers` overrides the recipe and those before it."""
     _, model_config, family = table.entry(model)
-    fitting, overrides = table.FAMILIES[family], inherited | own
+    fitting = table.FAMILIES[family]
+    overrides = {name: value for layer in layers for name, value in layer.items()}
     objective = (recipe.settings(model, family, dataset) | overrides).get("objective", fitting[0])
     if objective not in fitting:
         raise InputError(
             f"The objective of {model} must be {' or '.join(fitting)}, not {objective!r}."
         )
-    groups: list[type[Settings]] = [model_config, OBJECTIVES[objective], StageConfig]
+    groups: list[type[Settings]] = [model_config, OBJECTIVES[objective].config, StageConfig]
     groups += [] if family == "solved" else [OptimizerConfig]
-    applicable = [name for group in groups for name in group.names()]
-    for name in own:
-        if name not in setting_names():
-            raise unknown("setting", name, [*applicable, *RunConfig.names()])
-        if name not in applicable:
-            raise unknown(f"setting for {model} with the {objective} objective:", name, applicable)
     facts = (model, family, objective, dataset)
     start = PRETRAINED if (recipe.settings(*facts) | overrides).get("pretrain") else None
     values = recipe.settings(*facts, start) | {"objective": objective}
-    for layer in (inherited, own):
-        if any(str(layer.get(name, 0)) != "0" for name in _LIMITS):
-            values |= dict.fromkeys(_LIMITS, 0)  # A limit replaces earlier ones, in either unit.
-        values |= layer
+    for layer in layers:
+        values |= as_asked(layer)
     return Stage(model, *(_pick(group, values) for group in groups))
+
+
+def as_asked(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`settings`, and an end to a recipe's other limits and to its bounds on the same sizes."""
+    lifted: dict[str, Any] = {}
+    if any(str(settings.get(name, 0)) != "0" for name in _LIMITS):
+        lifted |= dict.fromkeys(_LIMITS, 0)
+    if "batch_size" in settings:
+        lifted["epoch_steps"] = ()
+    if "rank" in settings:
+        lifted["rank_share"] = 1
+    return lifted | dict(settings)
+
+
+def _refuse_unused(settings: Mapping[str, Any], stages: list[Stage]) -> None:
+    applicable, last = {name for stage in stages for name in stage.settings()}, stages[-1]
+    for name in settings:
+        if name not in setting_names():
+            raise unknown("setting", name, [*applicable, *RunConfig.names(), *DataConfig.names()])
+        if name not in applicable:
+            what = f"setting for {last.name} with the {last.config.objective} objective:"
+            raise unknown(what, name, applicable)
 
 
 def _pick(group: type[Settings], values: Mapping[str, Any]) -> Any:

@@ -1,7 +1,9 @@
 """Runs a plan's stages: once to choose their lengths on validation data, and once to refit."""
 
+import functools
 import math
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +11,8 @@ import jax
 
 from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.models import table
-from ngcf_jax.models.base import INNER_PRODUCT_COST, Params
+from ngcf_jax.models.base import INNER_PRODUCT_COST, Model, Params
+from ngcf_jax.models.graph import Graph
 from ngcf_jax.training import loop, objectives
 from ngcf_jax.training.checkpoints import Checkpoints
 from ngcf_jax.training.configs import RunConfig
@@ -36,10 +39,22 @@ class Prepared(NamedTuple):
 
 def prepare(plan: Plan, train: Pairs, kept: Pairs) -> list[Prepared]:
     """`kept` is `train` without the validation pairs."""
+    plan = plan.fitted_to(train)
     *earlier, last = (_prepare(stage, plan.run, train, kept) for stage in plan.stages)
     if earlier:  # Finds out before any training whether the last model can start from the others.
-        _shapes(last.refit, {each.stage.name: _shapes(each.refit, {}) for each in earlier})
+        borrowed = {
+            each.stage.name: _borrow.eval_shape(
+                last.refit.model, each.refit.model, _shapes(each.refit, {}), each.refit.graph
+            )
+            for each in earlier
+        }
+        _shapes(last.refit, borrowed)
     return [*earlier, last]
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _borrow(model: Model, source: Model, params: Params, graph: Graph) -> Params:
+    return model.borrow(source, params, graph)
 
 
 def _shapes(task: loop.Task, pretrained: dict[str, Params]) -> Params:
@@ -57,12 +72,13 @@ def _prepare(stage: Stage, run: RunConfig, train: Pairs, kept: Pairs) -> Prepare
     refit, epoch = loop.Task(model, None, None, graph, key), 1
     selection = refit._replace(graph=model.build_graph(kept, run.sparse, like=graph))
     if stage.optimizer:
-        objective = objectives.build(stage.objective, train)
+        objective = objectives.build(stage.config.objective, stage.objective, train)
         epoch = objective.steps_per_epoch(train)
         optimizer = Optimizer(stage.optimizer, epoch)
         refit = refit._replace(optimizer=optimizer, objective=objective)
         selection = selection._replace(
-            optimizer=optimizer, objective=objectives.build(stage.objective, kept)
+            optimizer=optimizer,
+            objective=objectives.build(stage.config.objective, stage.objective, kept),
         )
     limits = (stage.config.max_steps, stage.config.max_epochs * epoch)
     return Prepared(stage, selection, refit, min(filter(None, limits)), epoch)
@@ -78,10 +94,15 @@ def validation_sample(stages: list[Prepared], holdout: Holdout) -> Ranking:
 
 
 def select(
-    stages: list[Prepared], validation: Ranking, metric: str, folder: Path | None
+    stages: list[Prepared],
+    validation: Ranking,
+    metric: str,
+    folder: Path | None,
+    known: Sequence[loop.Outcome] = (),
 ) -> list[loop.Outcome]:
-    outcomes: list[loop.Outcome] = []
-    for prepared in stages:
+    """The first stages are not run again if their outcomes are `known`."""
+    outcomes = list(known)
+    for prepared in stages[len(known) :]:
         config = prepared.stage.config
         every = config.validate_every or _affordable_interval(prepared, validation)
         rule = loop.Validation(validation, metric, every, config.patience)
@@ -115,7 +136,11 @@ def _run(
     checkpoints = (
         Checkpoints(folder, f"{purpose}-{prepared.stage.name}{origin}") if folder else None
     )
-    pretrained = {name: done[name].params for name in sources}
+    tasks = {each.stage.name: each.selection if validation else each.refit for each in stages}
+    pretrained = {
+        name: _borrow(task.model, tasks[name].model, done[name].params, tasks[name].graph)
+        for name in sources
+    }
     label = f"{purpose} {prepared.stage.name}"
     return loop.train(task, max_steps, label, pretrained, validation, checkpoints)
 

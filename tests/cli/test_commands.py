@@ -60,7 +60,7 @@ def test_both_entry_points_and_any_hash_seed_give_one_model_that_can_be_moved(da
     out, _ = finish(start("-m", "ngcf_jax", "recommend", f"--model_dir={moved}", "--k=3"))
     header, *rows = csv.reader(out.splitlines())
     assert header == ["user", "rank", "item", "score", "source"]
-    assert [row[2] for row in rows] == [row.item for row in first.rows(k=3)]
+    assert [row[2] for row in rows] == first.recommend(k=3)["item"].tolist()
     assert not any(SMALL.train[int(user), int(item)] for user, _, item, *_ in rows)
 
 

@@ -3,8 +3,16 @@ import pytest
 
 from ngcf_jax.data.demo import synthetic
 from ngcf_jax.data.pairs import user_degrees
-from ngcf_jax.data.splits import hold_out, hold_out_one
+from ngcf_jax.data.splits import divide, last_of_each, share_of_each
 from tests.helpers import from_dense, random_pairs
+
+
+def hold_out(pairs, share, seed):
+    return divide(pairs, share_of_each(pairs, share, seed))
+
+
+def hold_out_one(pairs, times, seed):
+    return divide(pairs, last_of_each(pairs, times, seed))
 
 
 @pytest.mark.parametrize("seed", range(3))

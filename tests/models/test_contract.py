@@ -41,7 +41,10 @@ def settings_of(name):
         }
     if name == "eals":
         settings |= {"missing_weight": 10, "ridge": 1}
-    return settings | {"pretrain": (), "select_on": "recall@5", "ks": 5}
+    settings |= {"embedding_size": 8} if name == "blend" else {"pretrain": ()}
+    if name == "graph_filter":
+        settings |= {"rank": 4}
+    return settings | {"select_on": "recall@5", "ks": 5}
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +75,23 @@ def test_pairs_and_blocks_give_one_score_and_both_protocols_one_result(name, fit
 
 def test_survives_saving(fitted, tmp_path):
     fitted.save(tmp_path)
-    assert list(ngcf_jax.load(tmp_path).rows()) == list(fitted.rows())
+    assert ngcf_jax.load(tmp_path).recommend().equals(fitted.recommend())
+
+
+def test_a_new_history_gets_unseen_items_of_its_community(name, fitted):
+    histories = {community: [community, community + 4, community + 8] for community in range(4)}
+    lists = fitted.recommend(history=histories, k=2).astype({"user": int, "item": int})
+    assert set(lists["source"]) == {"history"}
+    assert not any(row.item in histories[row.user] for row in lists.itertuples())
+    if name != "itempop":
+        assert np.mean(lists["item"] % 4 == lists["user"]) >= 0.75
+
+
+def test_a_model_without_user_ids_gives_a_users_history_that_users_list(name, fitted):
+    own = fitted.recommend("0", k=3)
+    new = fitted.recommend(history=SMALL.train[[0]].indices, k=3)
+    exact = name in ("cfnet", "cfnet_rl", "cfnet_ml", "jncf", "graph_filter", "itempop")
+    assert np.allclose(new["score"], own["score"], rtol=1e-4) == exact
 
 
 @only_cpu

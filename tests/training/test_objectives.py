@@ -26,7 +26,7 @@ class Case:
     def __init__(self, config, name="mf", pairs=PAIRS, **settings):
         self.model = table.build(name, table.entry(name).config(embedding_size=3, **settings))
         self.graph = self.model.build_graph(pairs)
-        self.objective = objectives.build(config, pairs)
+        self.objective = objectives.build(type(config).__name__[:-6].lower(), config, pairs)
         self.params = jax.jit(self.model.initial_params)(KEY, self.graph)
         self.batch = jax.device_get(jax.jit(self.objective.draw)(KEY, self.graph))
 

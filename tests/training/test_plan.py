@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pytest
 
 from ngcf_jax import InputError
@@ -105,3 +107,38 @@ def test_a_faulty_recipe_file_is_refused(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         resolve("ngcf", str(tmp_path / "mine.toml"))
+
+
+@pytest.mark.parametrize(
+    ("model", "users", "pairs", "settings", "batch_size"),
+    [
+        ("dmlp", 10, 48, {}, 10),  # 24 steps of 2 positives, each with 4 negatives.
+        ("dmlp", 10, 48, {"batch_size": 4096}, 4096),
+        ("dmlp", 2000, 50_000, {}, 4096),
+        ("dmlp", 6000, 10**6, {}, 25_000),
+        ("ngcf", 400_000, 10**6, {}, 200_000),
+    ],
+)
+def test_a_recipes_batch_follows_the_data_and_a_flags_does_not(
+    model, users, pairs, settings, batch_size
+):
+    start = resolve(model, settings=settings)
+    fitted = start.fitted_to(mock.Mock(shape=(users, 900), nnz=pairs))
+    assert fitted.settings()["batch_size"] == batch_size
+
+
+def test_a_blends_limits_and_widths_go_to_the_model_that_it_trains():
+    trained, blend = resolve("blend", settings={"max_steps": 7, "embedding_size": 8}).stages
+    assert (trained.config.max_steps, trained.model.embedding_size) == (7, 8)
+    assert blend == resolve("blend").stages[-1]
+
+
+def test_denser_data_gets_a_higher_temperature_unless_one_is_given():
+    def temperature(pairs, **settings):
+        fitted = resolve("ngcf", settings=settings).fitted_to(
+            mock.Mock(shape=(1000, 1000), nnz=pairs)
+        )
+        return fitted.settings()["temperature"]
+
+    assert [temperature(pairs) for pairs in (10, 18_316, 10**6)] == [0.125, 0.25, 0.5]
+    assert temperature(10**6, temperature=0.1) == 0.1

@@ -1,0 +1,119 @@
+"""A polynomial filter on the item graph, which needs no training.
+
+    scores = r Di^-β (c1 P + c2 P² + ... + α V Vᵀ) Di^β        P = Rnᵀ Rn,  Rn = Du^-1/2 R Di^-1/2
+
+r is a binary history and V holds P's top eigenvectors. The form is that of GF-CF (Shen et al.,
+CIKM 2021) and ChebyCF. P is never built: it is applied as two sparse products.
+"""
+
+from typing import ClassVar
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from ngcf_jax.errors import InputError
+from ngcf_jax.models.base import INNER_PRODUCT_COST, Encoded, Model, Params
+from ngcf_jax.models.configs import GraphFilterConfig
+from ngcf_jax.models.embeddings import select
+from ngcf_jax.models.graph import Graph
+from ngcf_jax.ops.sparse import SparseMatrix
+
+_ROUNDS, _PRODUCTS_PER_ROUND = 5, 3
+
+
+class GraphFilter(Model):
+    """A trained user's state is a row number of the graph. A new user's is the binary row."""
+
+    config: GraphFilterConfig
+    scores_read_history: ClassVar[bool] = True
+
+    def encode(
+        self, graph: Graph, users: Array | None = None, items: Array | None = None
+    ) -> Encoded:
+        return Encoded({"rows": select(jnp.arange(graph.n_users), users)}, {})
+
+    def score_block(self, graph: Graph, state: Encoded, users: Array) -> Array:
+        return self.filtered(graph, self.histories(graph, state, users)).T
+
+    def score_pairs(self, graph: Graph, state: Encoded, users: Array, items: Array) -> Array:
+        return jnp.take_along_axis(self.score_block(graph, state, users), items, axis=1)
+
+    def fit_id_map(self, graph: Graph, state: Encoded) -> Array | None:
+        return None
+
+    def fold_in(self, graph: Graph, state: Encoded, histories: SparseMatrix) -> Encoded:
+        columns = histories.blocks.dense_columns(jnp.arange(histories.shape[0]))
+        return state._replace(users={"histories": columns.T})
+
+    def score_similar(self, graph: Graph, state: Encoded, items: Array) -> Array:
+        """The scores for a history of that one item."""
+        return self.filtered(graph, jax.nn.one_hot(items, graph.n_items, axis=0)).T
+
+    def histories(self, graph: Graph, state: Encoded, users: Array) -> Array:
+        """Binary columns [items, b]."""
+        if "histories" in state.users:
+            return state.users["histories"][users].T
+        return graph.history.blocks.dense_columns(state.users["rows"][users])
+
+    def filtered(self, graph: Graph, histories: Array) -> Array:
+        """Scores [items, b]. With y = Di^-1/2 x, P x is Di^1/2 times `_walk(y)`."""
+        config, degrees = self.config, _degrees(graph.history.T)
+        signal = histories * degrees ** -(config.degree_exponent + 0.5)
+        total = jnp.zeros_like(signal)
+        for coefficient in reversed(config.polynomial):  # Horner's rule.
+            total = _walk(graph.history, total + coefficient * signal)
+        if config.rank:
+            basis, root = self.variables["params"]["basis"], jnp.sqrt(degrees)
+            total += config.rank_weight * (basis @ (basis.T @ (signal * root))) / root
+        return total * degrees ** (config.degree_exponent + 0.5)
+
+    @nn.nowrap
+    def vectors(self, state: Encoded) -> tuple[Array, Array]:
+        raise InputError("graph_filter has no embeddings. Train another model, such as blend.")
+
+    @nn.nowrap
+    def initial_params(self, key: Array, graph: Graph) -> Params:
+        most = max(int(self.config.rank_share * min(graph.history.shape)), 1)
+        rank = min(self.config.rank, most)
+        return {"basis": jax.random.normal(key, (graph.n_items, rank))} if rank else {}
+
+    @nn.nowrap
+    def sweep(self, params: Params, graph: Graph) -> tuple[Params, Array]:
+        if self.config.rank:
+            params = params | {"basis": _top_eigenvectors(graph.history, params["basis"])}
+        return params, jnp.float32(0)
+
+    @nn.nowrap
+    def pair_cost(self) -> int:
+        return 7 * INNER_PRODUCT_COST
+
+
+def _degrees(rows: SparseMatrix) -> Array:
+    return jnp.maximum(rows.blocks.lengths(), 1).astype(jnp.float32)[:, None]
+
+
+def _walk(history: SparseMatrix, y: Array) -> Array:
+    """Di^-1 Rᵀ Du^-1 R y: each item's mean over its users of their mean over their items."""
+    return (history.T @ ((history @ y) / _degrees(history))) / _degrees(history.T)
+
+
+def _top_eigenvectors(history: SparseMatrix, start: Array) -> Array:
+    """Subspace iteration on P from `start` [items, rank], with an eighth more columns."""
+    (n_items, rank), root = start.shape, jnp.sqrt(_degrees(history.T))
+
+    def times_p(x: Array) -> Array:
+        return root * _walk(history, x / root)
+
+    def refine(_: Array, basis: Array) -> Array:
+        for _product in range(_PRODUCTS_PER_ROUND):
+            basis = times_p(basis)
+        return jnp.linalg.qr(basis).Q
+
+    spare = jax.random.normal(jax.random.key(0), (n_items, min(rank // 8 + 4, n_items - rank)))
+    with jax.default_matmul_precision("highest"):
+        basis = lax.fori_loop(0, _ROUNDS, refine, jnp.concatenate([start, spare], axis=1))
+        values, vectors = jnp.linalg.eigh(basis.T @ times_p(basis))
+        # Past P's own rank, the directions are arbitrary.
+        return basis @ (vectors * (values > 1e-5))[:, -rank:]

@@ -1,0 +1,53 @@
+"""The parts of a run's result, and the result in words."""
+
+from ngcf_jax.evaluation.ranking import Scorer
+from ngcf_jax.models.graph import Graph
+from ngcf_jax.models.itempop import ItemPop
+from ngcf_jax.settings import Settings
+from ngcf_jax.training.holdout import Holdout, Ranking
+from ngcf_jax.training.loop import Outcome
+
+_FEW_USERS = 100
+
+
+def of_selection(outcome: Outcome) -> dict:
+    chosen = next(point for point in outcome.curve if point["step"] == outcome.steps)
+    metrics = {name: value for name, value in chosen.items() if "@" in name}
+    return {"validation": metrics, "steps": outcome.steps, "curve": outcome.curve}
+
+
+def of_popularity(holdout: Holdout, validation: Ranking, selection: Graph, final: Graph) -> dict:
+    """Popularity's metrics, for the same users and from the same pairs as the model's."""
+
+    def measure(ranking: Ranking, graph: Graph) -> dict[str, float]:
+        return ranking(Scorer.of(ItemPop(Settings()), {}, Graph(graph.history, None)))
+
+    test = measure(holdout.test, final) if holdout.test else None
+    return {"validation": measure(validation, selection), "test": test}
+
+
+def of_protocol(holdout: Holdout, validation: Ranking) -> dict:
+    return {
+        "name": holdout.name,
+        "test_users": len(set(holdout.test.users)) if holdout.test else 0,
+        "validation_users": len(validation.users),
+        "validation_pairs": holdout.data.train.nnz - holdout.kept.nnz,
+        "refit": holdout.run.refit,
+    }
+
+
+def verdict(result: dict) -> str:
+    """The model against popularity. NDCG decides if the selection metric ties."""
+    part, metric = "test" if result["test"] else "validation", result["config"]["select_on"]
+    metrics = (metric, f"ndcg@{metric.partition('@')[2]}")
+    own, popular = (
+        [each[part][name] for name in metrics] for each in (result, result["popularity"])
+    )
+    shown = int(own[0] == popular[0] and own[1] != popular[1])
+    verb = "beats" if own > popular else "ties with" if own == popular else "loses to"
+    users = result["protocol"][f"{part}_users"]
+    caution = f" That is from only {users} users, so it is uncertain." if users < _FEW_USERS else ""
+    return (
+        f"The model {verb} popularity: {part} {metrics[shown]} is {own[shown]:.4f} against "
+        f"{popular[shown]:.4f}.{caution}"
+    )
