@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint setup
+.PHONY: run test lint wheel setup
 
 run: setup
 	$(BIN)/ngcf-jax train --dataset=demo --out=runs/demo --overwrite
@@ -14,6 +14,9 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+wheel: setup
+	.ci/check-wheel
 
 setup: .venv/installed
 

@@ -1,6 +1,5 @@
 """Search a model's settings on validation data, and write the best as a recipe. It resumes."""
 
-import dataclasses
 import json
 import tempfile
 from collections.abc import Mapping
@@ -18,7 +17,6 @@ from ngcf_jax import files, progress
 from ngcf_jax.cli import program, training_flags
 from ngcf_jax.data import inputs
 from ngcf_jax.data.dataset import Dataset
-from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.errors import InputError, unknown
 from ngcf_jax.ops import runtime
 from ngcf_jax.training import loop, report, stages
@@ -71,7 +69,7 @@ class Search:
 
     def __init__(self, start: Plan, data: Dataset) -> None:
         self.start = start
-        self.holdout = Holdout.of(dataclasses.replace(data, test=Pairs(data.test.shape)), start.run)
+        self.holdout = Holdout.of(data.without_test(), start.run)
         self._pretrained: dict[tuple, list[loop.Outcome]] = {}
 
     def plan(self, changes: Mapping[str, Any]) -> Plan:

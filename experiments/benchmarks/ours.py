@@ -2,9 +2,6 @@
 
 import json
 import math
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,7 +9,7 @@ from pathlib import Path
 import jax
 import optax
 
-from experiments.benchmarks import protocol
+from experiments.benchmarks import processes, protocol
 from ngcf_jax.data.dataset import Dataset
 from ngcf_jax.evaluation.full_ranking import FullRanking
 from ngcf_jax.evaluation.ranking import Scorer
@@ -113,19 +110,12 @@ def default_run(model: str, dataset: str, data_dir: str) -> dict:
     """`ngcf-jax train` in a new process with nothing compiled: its time, memory and result."""
     with tempfile.TemporaryDirectory() as folder:
         flags = [f"--model={model}", f"--dataset={dataset}", f"--data_dir={data_dir}"]
-        command = [sys.executable, "-m", "ngcf_jax", "train", *flags, f"--out={folder}/run"]
-        environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": f"{folder}/compiled"}
-        start = time.perf_counter()
-        process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
+        cache = {"JAX_COMPILATION_CACHE_DIR": f"{folder}/compiled"}
+        command = ["-m", "ngcf_jax", "train", *flags, f"--out={folder}/run"]
+        seconds, peak_gb, _ = processes.python(*command, environment=cache)
         result = json.loads(Path(folder, "run", "result.json").read_text())
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     kept = {name: result[name] for name in ("test", "validation", "steps")}
-    return {"seconds": seconds, "peak_gb": peak_bytes / 1e9, "phases": result["seconds"], **kept}
+    return {"seconds": seconds, "peak_gb": peak_gb, "phases": result["seconds"], **kept}
 
 
 def _start(

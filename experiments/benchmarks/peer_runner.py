@@ -12,7 +12,13 @@ import scipy.sparse
 from ngcf_jax import InputError, progress
 from ngcf_jax.data.dataset import Dataset
 
-JOBS = [("graph", "recbole"), ("graph", "pytorch"), ("graph", "pyg"), ("pairs", "recbole")]
+JOBS = [
+    ("graph", "recbole"),
+    ("graph", "pytorch"),
+    ("graph", "pyg"),
+    ("pairs", "recbole"),
+    ("lists", "implicit"),
+]
 _REQUIREMENTS = Path(__file__).with_name("peers") / "requirements.txt"
 
 

@@ -18,8 +18,27 @@ _ROWS = [
     ),
     ("ngcf_run", "Whole default NGCF run, against one NGCF epoch", "ngcf_epoch"),
     ("dnmf_run", "Whole default DNMF run, against 20 NeuMF epochs", "neumf_20_epochs"),
+    ("all_lists", "All users' lists, as a frame", "all_lists"),
+    ("one_list", "One user's list, as a frame", "one_list"),
+    ("one_history", "A new history's list, as a frame", "one_history"),
+    ("http", "One user's list over HTTP", ""),
+    ("http_added", "What HTTP adds", ""),
+    ("http_crowd", "A request with 8 clients at once, none failing", ""),
+    ("command", "`ngcf-jax recommend` for one user", ""),
+    ("import", '`python -c "import jax, flax"`', ""),
+    ("help", "`ngcf-jax --help`", ""),
+    ("filter_fit_and_lists", "One-hop `graph_filter`: fit and all lists", "fit_and_lists"),
+    ("read_numbers", "CSV to pairs, ids that are numbers", "read_numbers"),
+    ("read_text", "CSV to pairs, ids that are text", "read_text"),
 ]
-_PEER_NAMES = {"recbole": "RecBole", "pytorch": "tuned PyTorch", "pyg": "PyG"}
+_PEER_NAMES = {
+    "recbole": "RecBole",
+    "pytorch": "tuned PyTorch",
+    "pyg": "PyG",
+    "implicit": "implicit ALS",
+    "pandas": "pandas",
+    "pandas_text": "pandas with ids as text",
+}
 
 
 def table(name: str, measured: dict) -> str:
@@ -38,6 +57,12 @@ def table(name: str, measured: dict) -> str:
                 if job in jobs
             ]
             lines.append(f"| {title} | {_time(ours[key])} | {'; '.join(cells)} |")
+            if f"{key}_gb" in ours:
+                lines.append(f"| Its peak memory | {ours[f'{key}_gb']:.2f} GB | |")
+    for model, recall in measured.get("new_users", {}).items():
+        share = recall["new"] / recall["trained"]
+        cell = f"{recall['new']:.4f}, which is {share:.1%} of {recall['trained']:.4f}"
+        lines.append(f"| `{model}`: recall@20 of new users, and if trained on | {cell} | |")
     if run := measured.get("default_run"):
         metrics = ("recall@20", "ndcg@20") if "ngcf_run" in ours else ("hr@10", "ndcg@10")
         accuracy = " / ".join(f"{run['test'][metric]:.4f}" for metric in metrics)

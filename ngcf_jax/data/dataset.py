@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,6 +32,9 @@ class Dataset:
     @property
     def counts(self) -> tuple[int, int, int, int]:
         return len(self.users), len(self.items), self.train.nnz, self.test.nnz
+
+    def without_test(self) -> Self:
+        return dataclasses.replace(self, test=Pairs(self.test.shape, dtype=np.float32))
 
     def fingerprint(self) -> str:
         """A hash of the ids and pairs, whatever their order or format in the files."""

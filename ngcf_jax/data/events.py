@@ -44,7 +44,7 @@ class Events:
 
 
 class _Keys(NamedTuple):
-    """A small number for each id of a column: 0 for an empty cell, and -1 if it has none."""
+    """Small numbers for a column's ids, in a vocabulary's order. An empty cell is 0."""
 
     sql: str
     join: str
@@ -99,9 +99,10 @@ def _create_view(table: tables.Table, places: dict[str, int]) -> None:
     relation = table.text(places)
     if table.padded and table.names:  # Files that were joined repeat their header.
         user, item = (duckdb.ConstantExpression(table.names[places[side]]) for side in _SIDES)
-        repeated = f"item_text = {item} AND trim(user_text, ' \ufeff') = {user}"
-        relation = relation.filter(f"({repeated}) IS NOT TRUE")
-    relation.create_view("events")
+        differs = f"trim(user_text, ' \ufeff') IS DISTINCT FROM {user}"
+        relation = relation.filter(f"if(item_text = {item}, {differs}, true)")
+    numbers = (f"try_cast({side}_text AS UINTEGER) AS {side}_number" for side in _SIDES)
+    relation.project(", ".join(["*", *numbers])).create_view("events")
 
 
 def _fetch(
@@ -121,7 +122,8 @@ def _fetch(
 
 
 def _own_numbers(side: str) -> _Keys:
-    number = f"try_cast({side}_text AS UINTEGER)"
+    """An id that is not a small number, plainly written, is -1."""
+    number = f"{side}_number"
     sql = f"""CASE WHEN {number}::VARCHAR = {side}_text AND {number} < {_SMALL}
         THEN {number}::INTEGER + 1 WHEN {side}_text IS NULL THEN 0 ELSE -1 END"""
     return _Keys(sql, "", lambda keys: list(map(str, (keys - 1).tolist())))
@@ -136,16 +138,20 @@ def _looked_up(
     database.execute(
         f"CREATE TABLE {name}_ids AS SELECT {texts} FROM events GROUP BY GROUPING SETS ({texts})"
     )
+    # DuckDB cannot tell a file's size, and would hash the events in place of the ids.
+    database.execute("SET disabled_optimizers = 'join_order, build_side_probe_side'")
     keys = {}
     for side in sides:
         bare = rf"regexp_replace({side}_text, '^[\s\p{{Z}}]+|[\s\p{{Z}}]+$', '', 'g')"
         database.execute(
             f"""CREATE TABLE {side}_keys AS SELECT {side}_text AS cell,
-            {bare if padded else "cell"} AS id, row_number() OVER ()::INTEGER AS key
+            {bare if padded else "cell"} AS id, dense_rank() OVER (ORDER BY length(id), id)::INTEGER AS key
             FROM {name}_ids WHERE {bare} <> ''"""
         )
         ids = np.asarray(
-            database.sql(f"SELECT id FROM {side}_keys ORDER BY key").fetchnumpy()["id"]
+            database.sql(f"SELECT DISTINCT key, id FROM {side}_keys ORDER BY key").fetchnumpy()[
+                "id"
+            ]
         )
         keys[side] = _Keys(
             f"coalesce({side}_keys.key, 0)",
@@ -159,11 +165,9 @@ def _number(column: np.ndarray, keys: _Keys) -> tuple[Vocabulary, np.ndarray]:
     present = np.zeros(column.max() + 1, bool)
     present[column] = True
     used = np.flatnonzero(present)
-    texts, rows = keys.texts(used), np.zeros(len(present), np.int32)
-    # Plain numbers are in a vocabulary's order already.
-    vocabulary = Vocabulary.of(texts) if keys.join else Vocabulary(tuple(texts))
-    rows[used] = vocabulary.rows(texts) if keys.join else np.arange(len(used))
-    return vocabulary, rows[column]
+    rows = np.zeros(len(present), np.int32)
+    rows[used] = np.arange(len(used))
+    return Vocabulary(tuple(keys.texts(used))), rows.take(column, mode="clip")
 
 
 def _judge_ratings(ratings: np.ndarray, least: float | None) -> tuple[str, dict[str, np.ndarray]]:

@@ -134,7 +134,7 @@ class Queries:
                 rows = np.where(mine, np.cumsum(mine) - 1, -1)
                 both = zip(ranked, self.ranker.popular(rule), strict=True)
                 ranked = Ranked(*(np.concatenate(parts)[rows] for parts in both))
-            lengths = np.sum(ranked.scores > -np.inf, axis=1)
+            lengths = (ranked.scores > -np.inf).sum(axis=1)
             table = self._table(("user", "item"), labels[places], ranked)
             yield table | {"source": sources[mine.astype(int)].repeat(lengths)}
 

@@ -18,6 +18,7 @@ from ngcf_jax.evaluation.ranking import NonFiniteScores, Scorer
 from ngcf_jax.models import table
 from ngcf_jax.models.base import Encoded, Model, Params
 from ngcf_jax.models.graph import Graph
+from ngcf_jax.models.vectors import VectorModel
 from ngcf_jax.ops.blocks import RowBlocks
 from ngcf_jax.ops.sparse import SparseMatrix
 from ngcf_jax.ops.topk import top_k_of_row
@@ -53,8 +54,7 @@ class Ranker:
 
     def for_users(self, users: np.ndarray, rule: Filter) -> Ranked:
         if len(users) <= _ONE_BY_ONE:
-            rows = self._in_blocks(_of_users, users, np.array)
-            return _best(rows, [self.seen_by(user) for user in users], rule)
+            return _best(map(self._scores_of, users), [self.seen_by(user) for user in users], rule)
         seen = None if rule.include_seen else self.seen
         parts = list(self.scorer.lists(users, rule.k, seen, allowed=rule.allowed))
         return Ranked(*(np.concatenate([part[field] for part in parts]) for field in (1, 2)))
@@ -94,6 +94,16 @@ class Ranker:
     def _popularity(self) -> np.ndarray:
         return item_degrees(self.trained.seen).astype(np.float32)
 
+    @functools.cached_property
+    def _item_columns(self) -> Array:
+        return jax.device_put(self.trained.state.items).T
+
+    def _scores_of(self, user: int) -> np.ndarray:
+        if type(self.model).score_block is VectorModel.score_block:
+            # For one user, a product with the transposed table takes half the time.
+            return _finite(_times(self.trained.state.users[user], self._item_columns))
+        return _finite(_of_users(*self.scorer, np.array([user])))[0]
+
     def _in_blocks(
         self, score: Callable, queries: Any, pack: Callable[[list], Any], *more: Any
     ) -> Iterator[np.ndarray]:
@@ -102,10 +112,7 @@ class Ranker:
         for start in range(0, len(queries), size):
             some = queries[start : start + size]
             block = pack([some[place % len(some)] for place in range(size)])
-            scores = np.asarray(score(*self.scorer, block, *more))[: len(some)]
-            if not np.isfinite(scores.sum()):
-                raise NonFiniteScores
-            yield from scores
+            yield from _finite(score(*self.scorer, block, *more))[: len(some)]
 
     def _matrix(self, histories: Sequence[np.ndarray]) -> SparseMatrix:
         indptr, capacity = np.cumsum([0, *map(len, histories)]), HISTORY_CAPACITY
@@ -115,6 +122,12 @@ class Ranker:
         return SparseMatrix.forward_only(
             from_rows(indptr, np.concatenate(histories), shape), capacity
         )
+
+
+def _finite(scores: Array) -> np.ndarray:
+    if not np.isfinite((found := np.asarray(scores)).sum()):
+        raise NonFiniteScores
+    return found
 
 
 def _best(
@@ -127,6 +140,9 @@ def _best(
         scores[_NOTHING if rule.include_seen else own] = -np.inf
         ranked.scores[place], ranked.items[place] = top_k_of_row(scores, rule.k)
     return ranked
+
+
+_times = jax.jit(functools.partial(jnp.matmul, precision="highest"))
 
 
 def _program(function: Callable) -> Callable:

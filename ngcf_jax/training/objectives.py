@@ -137,7 +137,7 @@ class Softmax:
 
     @classmethod
     def of(cls, config: SoftmaxConfig, pairs: Pairs) -> Self:
-        config = config.fitted_to(*pairs.shape, pairs.nnz)
+        config = config.fitted_to(pairs.shape[0], pairs.shape[1], pairs.nnz)
         assert config.negative_exponent is not None
         # Adding 1 lets an item that nobody has be drawn, and so be pushed down.
         items = Weighted.by_degree(item_degrees(pairs) + 1, config.negative_exponent)

@@ -50,8 +50,9 @@ class Plan:
 
     def fitted_to(self, pairs: "Pairs") -> Self:
         """With the settings that follow the size of the training pairs."""
+        users, items = pairs.shape
         stages = tuple(
-            dataclasses.replace(each, objective=each.objective.fitted_to(*pairs.shape, pairs.nnz))
+            dataclasses.replace(each, objective=each.objective.fitted_to(users, items, pairs.nnz))
             if isinstance(each.objective, ObjectiveConfig)
             else each
             for each in self.stages

@@ -97,7 +97,7 @@ def test_help_lists_the_settings_without_importing_jax():
     script = (
         "import sys; from ngcf_jax.cli.main import main; "
         "main(['--help']); main(['train', '--help']); main(['recommend', '-h']); "
-        "sys.exit('jax' in sys.modules)"
+        "main(['serve', '-h']); main(['evaluate', '-h']); sys.exit('jax' in sys.modules)"
     )
     out, _ = finish(start("-c", script))
     assert all(text in out for text in ("--layer_sizes", "--[no]refit", "--model_dir"))
@@ -149,9 +149,13 @@ def test_an_id_that_looks_like_a_formula_stays_text(data, tmp_path, capsys):
         ("train --dataset=demo --seed=x", "seed must be a whole number"),
         ("train --dataset=demo --data=x", "either"),
         ("train --dataset=gowala", "Did you mean 'gowalla'"),
-        ("train --data=absent", "absent is not a folder"),
+        ("train --data=absent", "Cannot read absent"),
         ("train demo", "Unexpected argument 'demo'"),
         ("train --dataset", "Missing value"),
+        ("train --dataset=demo --split=last", "split already"),
+        ("train --data=x.csv --user_column=a", "Did you mean '--user_col'"),
+        ("export --model_dir=absent", "--out"),
+        ("serve --model_dir=absent", "absent holds no"),
         ("recommend", "--model_dir"),
         ("recommend --model_dir=absent", "absent holds no"),
         ("recommend --model_dir=absent --k=x", "--k"),

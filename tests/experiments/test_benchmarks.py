@@ -1,4 +1,5 @@
-from experiments.benchmarks import ours, peer_runner, report
+from experiments.benchmarks import new_users, ours, peer_runner, reading, report
+from ngcf_jax.data.demo import synthetic
 from tests.helpers import SMALL
 
 
@@ -28,3 +29,15 @@ def test_a_peer_that_fails_is_reported_and_has_no_figures(tmp_path, capsys):
 def test_a_recall_out_of_reach_has_no_time():
     assert ours.seconds_to_recall(SMALL, 0.1, max_steps=5) > 0
     assert ours.seconds_to_recall(SMALL, 1.1, max_steps=5) is None
+
+
+def test_new_users_get_most_of_the_recall_that_training_gives():
+    recall = new_users.recalls(
+        synthetic(), "lightgcn", embedding_size=32, max_steps=30, refit=False
+    )
+    assert recall["new"] > 0.9 * recall["trained"] > 0.15
+
+
+def test_reading_is_timed_against_pandas():
+    rows = report.table("x", reading.measure(1000)).splitlines()[2:]
+    assert ["pandas with ids as text" in row for row in rows] == [True, False, False, False]
