@@ -145,7 +145,8 @@ def _looked_up(
         bare = rf"regexp_replace({side}_text, '^[\s\p{{Z}}]+|[\s\p{{Z}}]+$', '', 'g')"
         database.execute(
             f"""CREATE TABLE {side}_keys AS SELECT {side}_text AS cell,
-            {bare if padded else "cell"} AS id, dense_rank() OVER (ORDER BY length(id), id)::INTEGER AS key
+            {bare if padded else "cell"} AS id,
+            dense_rank() OVER (ORDER BY length(id), id)::INTEGER AS key
             FROM {name}_ids WHERE {bare} <> ''"""
         )
         ids = np.asarray(

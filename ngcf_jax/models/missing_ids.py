@@ -1,7 +1,7 @@
 """A new user has no ID embedding. A linear map, fitted on the trained users, stands in for it.
 
-Its inputs are the sum of the history's item states over √length, and the part of the user's state
-that the model computes without an ID. Its output is the rest of that state.
+Its inputs are the sum of the history's item states, scaled by its length, and the part of the
+user's state that the model computes without an ID. Its output is the rest of that state.
 """
 
 from typing import Any
@@ -15,6 +15,8 @@ from ngcf_jax.ops.sparse import SparseMatrix
 
 # The penalty on an input, as a share of its energy. The second term matters when users are few.
 _RIDGE, _RIDGE_PER_INPUT_AND_USER = 1e-3, 0.05
+# 1/2 suits histories as long as the trained users', and 1 suits much shorter ones.
+_LENGTH_EXPONENT = 0.75
 
 
 def fit(users: Any, items: Any, history: SparseMatrix, without_id: Any) -> Array:
@@ -40,7 +42,7 @@ def derive(id_map: Array, users: Any, items: Any, histories: SparseMatrix, witho
 
 
 def _inputs(items: Any, histories: SparseMatrix, without_id: Any) -> Array:
-    scale = jnp.maximum(histories.blocks.lengths(), 1)[:, None] ** -0.5
+    scale = jnp.maximum(histories.blocks.lengths(), 1)[:, None] ** -_LENGTH_EXPONENT
     sums = jax.tree.map(lambda table: (histories @ table) * scale, items)
     return _joined((sums, without_id, jnp.ones_like(scale)))
 

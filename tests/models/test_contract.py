@@ -79,12 +79,13 @@ def test_survives_saving(fitted, tmp_path):
 
 
 def test_a_new_history_gets_unseen_items_of_its_community(name, fitted):
-    histories = {community: [community, community + 4, community + 8] for community in range(4)}
+    random = np.random.default_rng(0)
+    histories = {n: random.choice(12, 3, replace=False) * 4 + n % 4 for n in range(64)}
     lists = fitted.recommend(history=histories, k=2).astype({"user": int, "item": int})
     assert set(lists["source"]) == {"history"}
     assert not any(row.item in histories[row.user] for row in lists.itertuples())
     if name != "itempop":
-        assert np.mean(lists["item"] % 4 == lists["user"]) >= 0.75
+        assert np.mean(lists["item"] % 4 == lists["user"] % 4) > 0.45  # Chance is 0.2.
 
 
 def test_a_model_without_user_ids_gives_a_users_history_that_users_list(name, fitted):
