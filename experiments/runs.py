@@ -18,6 +18,8 @@ class Runs:
     folder: Path
     recipe: str
     data_dir: str | None
+    protocol: str = "sampled"
+    wholes: tuple[str, ...] = ("dnmf", "neumf", "cfnet")  # Models that pre-train others.
 
     def settings(self, dataset: str, model: str, changes: Mapping[str, Any] = {}) -> dict:
         return plan.resolve(model, self.recipe, dataset, changes).settings()
@@ -26,7 +28,7 @@ class Runs:
         """The run's result.json. It is filed under its settings: after a change of code, start a
         new folder.
         """
-        changes = {**changes, "seed": seed, "test_pretrained": True, "protocol": "sampled"}
+        changes = {**changes, "seed": seed, "test_pretrained": True, "protocol": self.protocol}
         settings = json.dumps(self.settings(dataset, model, changes), sort_keys=True)
         name = f"{dataset}-{model}-{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
         record, work = self.folder / f"{name}.json", self.folder / name
@@ -42,7 +44,7 @@ class Runs:
     def report(self, dataset: str, model: str, seed: int, changes: Mapping[str, Any] = {}) -> dict:
         """The run's metrics. A model that pre-trains another the same way is not trained twice."""
         own = self.settings(dataset, model, changes)
-        for fused in ("dnmf", "neumf", "cfnet"):
+        for fused in self.wholes:
             as_part = self.settings(dataset, fused)["pretrain_settings"].get(model)
             if as_part and as_part.items() <= own.items():
                 return self.result(dataset, fused, seed)["pretraining"][model]

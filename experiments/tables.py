@@ -1,6 +1,7 @@
 """A study's results as Markdown."""
 
 import statistics
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from experiments import published
@@ -26,7 +27,7 @@ def table(dataset: str, varies: str, rows: list[Measured]) -> str:
     if varies:
         columns[varies] = [str(row.case.value) for row in rows]
     for metric in METRICS:
-        columns[metric.upper()] = [_with_spread(row.values(metric)) for row in rows]
+        columns[metric.upper()] = [with_spread(row.values(metric)) for row in rows]
     if "test_unseen_items" in rows[0].reports[0]:
         for kind in ("seen", "unseen"):
             means = [row.mean("hr@10", f"test_{kind}_items") for row in rows]
@@ -35,18 +36,22 @@ def table(dataset: str, varies: str, rows: list[Measured]) -> str:
     if any(figures):
         columns["published"] = [" / ".join(map(_figure, pair or ())) for pair in figures]
         columns["gap"] = [
-            _gap(row, pair) if pair else "" for row, pair in zip(rows, figures, strict=True)
+            gap(list(map(row.mean, METRICS)), pair) if pair else ""
+            for row, pair in zip(rows, figures, strict=True)
         ]
+    return markdown(columns)
+
+
+def markdown(columns: dict[str, list[str]]) -> str:
     lines = [list(columns), ["---"] * len(columns), *zip(*columns.values(), strict=True)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def _gap(row: Measured, figures: tuple[float, float]) -> str:
-    gaps = (row.mean(metric) / figure - 1 for metric, figure in zip(METRICS, figures, strict=True))
-    return " / ".join(f"{gap:+.1%}" for gap in gaps)
+def gap(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    return " / ".join(f"{own / other - 1:+.1%}" for own, other in zip(ours, theirs, strict=True))
 
 
-def _with_spread(values: list[float]) -> str:
+def with_spread(values: list[float]) -> str:
     spread = f" ± {_figure(statistics.stdev(values))}" if len(values) > 1 else ""
     return _figure(statistics.fmean(values)) + spread
 

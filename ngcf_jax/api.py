@@ -95,17 +95,21 @@ def _experiment(
     checkpoints = folder.checkpoint_folder if folder else None
     selected = stages.select(prepared, validation, plan.run.select_on, checkpoints)
     refitted = stages.refit(prepared, selected, checkpoints) if plan.run.refit else []
-    for outcome in (*selected, *refitted):
-        clock.add(outcome.seconds)
 
     reports = {}
-    with clock.timing("test"):
-        for each, chosen, final in zip(prepared, selected, refitted or selected, strict=True):
-            reports[each.stage.name] = report.of_selection(chosen)
-            if each is prepared[-1] or plan.run.test_pretrained:
+    for each, chosen, final in zip(prepared, selected, refitted or selected, strict=True):
+        for outcome in (chosen, final) if refitted else (chosen,):
+            clock.add(outcome.seconds)
+        tested = {}
+        if each is prepared[-1] or plan.run.test_pretrained:
+            with clock.timing("test"):
                 task = each.refit if refitted else each.selection
                 scorer = Scorer.of(task.model, final.params, task.graph)
-                reports[each.stage.name] = holdout.test_results(scorer) | reports[each.stage.name]
+                tested = holdout.test_results(scorer)
+        reports[each.stage.name] = (
+            tested | report.of_selection(chosen) | {"seconds": clock.report()}
+        )
+    with clock.timing("test"):
         popularity = report.of_popularity(holdout, validation, each.selection.graph, task.graph)
     with clock.timing("prepare"):
         params, state = jax.device_get((scorer.params, scorer.with_id_map().state))
@@ -115,7 +119,7 @@ def _experiment(
         "popularity": popularity,
         "pretraining": reports,
         "protocol": report.of_protocol(holdout, validation),
-        "seconds": clock.seconds | {"total": sum(clock.seconds.values())},
+        "seconds": clock.report(),
         "data": data.summary(),
         "config": plan.settings(),
         "versions": runtime.versions(),

@@ -45,12 +45,20 @@ def decode(content: bytes, label: str, encoding: str = "") -> tuple[str, str]:
     given = [encoding.lower()] if encoding else []
     found = UnicodeDammit(content, given, user_encodings=["utf-8", "windows-1252"])
     text, used = found.unicode_markup or "", found.original_encoding or "utf-8"
-    if found.contains_replacement_characters or "\0" in text or given not in ([], [used]):
+    expected = [used] == given if given else used.startswith(("utf", "windows-1252"))
+    if found.contains_replacement_characters or "\0" in text or not expected:
         raise InputError(
             f"{label} is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. Save it as UTF-8, "
             f"or name its encoding with --encoding."
         )
     return text, used
+
+
+def write_text(path: Path, text: str) -> None:
+    """For scratch files. In pieces, so that a large text is not held twice."""
+    with writing_to(path), path.open("wb") as file:
+        for start in range(0, len(text), 1 << 24):
+            file.write(text[start : start + (1 << 24)].encode())
 
 
 def write_json(path: Path, content: dict) -> None:

@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
 from ngcf_jax.errors import InputError
@@ -55,7 +55,7 @@ def _convert(value: Any, kind: Any, within: Range | None) -> Any:
     if origin is tuple:
         if isinstance(value, str):
             value = [part.strip() for part in value.split(",") if part.strip()]
-        parts = value if isinstance(value, list | tuple) else [value]
+        parts = value if isinstance(value, Iterable) else [value]
         return tuple(_convert(part, arguments[0], within) for part in parts)
     if origin is Literal:
         if value not in arguments:

@@ -15,6 +15,9 @@ class Stopwatch:
         yield
         self.add({phase: time.perf_counter() - start})
 
+    def report(self) -> dict[str, float]:
+        return self.seconds | {"total": sum(self.seconds.values())}
+
     def add(self, seconds: Mapping[str, float]) -> None:
         for phase, spent in seconds.items():
             self.seconds[phase] = self.seconds.get(phase, 0) + spent

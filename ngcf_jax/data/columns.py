@@ -17,22 +17,23 @@ _ID, _NAME = "(id|uid|uuid|guid|no|nr|num|number|code|key|idx|index|ref|sku)?", 
 # A role's usual names, as patterns from the surest down. Case and punctuation do not count.
 _USUAL = {
     "user": [
-        f"({_USER}){_ID}|uid",
+        f"(?!client$)({_USER}){_ID}|uid",
         f"({_USER}){_NAME}",
         f"(account|person|profile|player|student){_ID}|email",
-        "session(id)?|u",
+        "session(id)?|client|u",
     ],
     "item": [
-        f"({_ITEM}){_ID}|iid",
+        f"(?!(stock|content)$)({_ITEM}){_ID}|iid",
         f"({_ITEM}){_NAME}",
         f"(album|app|course|post|page|place|location|poi|news|job|ad|object){_ID}",
-        "title|url|i",
+        "title|url|stock|content|i",
     ],
     "rating": [
-        "label|(is|has|was)?(click|clicked|like|liked|purchased?|bought|converted|watched)"
+        ".*(click|target)label|label|clk|conversion"
+        "|(is|has|was)?(click|clicked|like|liked|purchased?|bought|converted|watched|positive)"
         "|(user|book|movie|review|star)?(rating|stars)|overall|quantity|qty"
         "|(play|listen|view|click)(s|count)",
-        "score|count|weight|target|relevance|relevant",
+        "score|count|weight|target|relevance|relevant|feedback",
     ],
     "time": [
         "(event|unix|unixreview)?(timestamp|datetime)(ms|us|ns|utc)?|ts|unix(review)?time",
@@ -40,8 +41,10 @@ _USUAL = {
         "|(created|occurred|ordered|purchased|viewed|clicked|rated)(at|on)",
     ],
 }
-_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+_NUMBER = re.compile(r"(?i)-?\d+([.,]\d+)?|true|false|yes|no")
 _TIME = re.compile(r"\d{9,}(\.\d*)?|\d{1,4}[-/.]\d\d?[-/.]\d\d.*")
+
+Sample = list[tuple[str, ...]]
 
 
 class Columns(NamedTuple):
@@ -65,13 +68,14 @@ def could_be(role: str, names: Sequence[str], config: DataConfig) -> list[int]:
 
 
 def choose(
-    label: str, names: Sequence[str], first_row: Sequence[str], config: DataConfig, timed: bool
+    label: str, names: Sequence[str], sample: Sample, config: DataConfig, timed: bool
 ) -> Columns:
     """`names` is empty if the table has no header. Times are looked for only if `timed`."""
+    first_row = sample[0] if sample else ()
     width = len(names or first_row)
     listing = ", ".join(f"{name!r:.40}" for name in (names or first_row)[:40])
     listing = f"Its columns are {listing}" if names else f"Its first row is {listing}"
-    by_place = {} if names else _usual_places(first_row)
+    by_place = {} if names else _usual_places(sample)
     chosen: dict[str, int | None] = {}
     for role in Columns._fields:
         given, places = getattr(config, f"{role}_col"), could_be(role, names, config)
@@ -92,9 +96,10 @@ def choose(
                 f"In {label}, the {role} could be {rivals}. Choose with --{role}_col{ignore}."
             )
         elif not places and _needed(role, config):
+            hint = ", and add --header=no if these are not names" if names else ""
             raise InputError(
                 f"Cannot tell which column of {label} holds the {role}. {listing}. Give its name "
-                f"or number with --{role}_col."
+                f"or number with --{role}_col{hint}."
             )
         elif places and places[0] in chosen.values():
             raise InputError(f"Column {places[0] + 1} of {label} cannot have two roles. {listing}.")
@@ -102,17 +107,24 @@ def choose(
     return Columns(**chosen)  # type: ignore[arg-type]
 
 
-def describe(columns: Columns, names: Sequence[str]) -> str:
+def describe(columns: Columns, names: Sequence[str], sample: Sample) -> list[str]:
+    labels = [f"{name!r:.40}" for name in names]
+    labels = labels or [f"column {place + 1}" for place in range(len(sample[0]))]
     used = {role: place for role, place in columns._asdict().items() if place is not None}
-    roles = ", ".join(
-        f"{role} = {names[place]!r}" if names else f"{role} = column {place + 1}"
-        for role, place in used.items()
-    )
-    others = [f"{name!r:.40}" for n, name in enumerate(names) if name and n not in used.values()]
-    unused = f" Not used: {', '.join(others[:12])}{', ...' * (len(others) > 12)}." if others else ""
-    return (
-        f"Columns: {roles}.{unused}" if names else f"No header, so the first row is data: {roles}."
-    )
+    roles = ", ".join(f"{role} = {labels[place]}" for role, place in used.items())
+    values = [{row[place].lower() for row in sample} - {""} for place in range(len(labels))]
+    others = [place for place in range(len(labels)) if values[place] and place not in used.values()]
+    unused = ", ".join(labels[place] for place in others[:12]) + ", ..." * (len(others) > 12)
+    opening = "Columns" if names else "No header, so the first row is data"
+    notes = [f"{opening}: {roles}." + (f" Not used: {unused}." if others else "")]
+    if columns.rating is None:
+        notes += [
+            f"{labels[place]} looks like a 0/1 label. If its zeros are not events, name it with "
+            f"--rating_col."
+            for place in others
+            if values[place] in ({"0", "1"}, {"0.0", "1.0"}, {"true", "false"})
+        ][:3]
+    return notes
 
 
 def _needed(role: str, config: DataConfig) -> bool:
@@ -120,14 +132,13 @@ def _needed(role: str, config: DataConfig) -> bool:
     return optional.get(role, True)
 
 
-def _usual_places(first_row: Sequence[str]) -> dict[str, int]:
+def _usual_places(sample: Sample) -> dict[str, int]:
     """Without a header, the order is MovieLens's: user, item, then a rating, a time or both."""
-    if len(first_row) > 4 or any(
-        re.fullmatch(r"\d{4}-\d\d-\d\d.*", cell) for cell in first_row[:2]
-    ):
+    firsts = [next(filter(None, cells), "") for cells in zip(*sample, strict=False)]
+    if len(firsts) > 4 or any(re.match(r"\d{4}-\d\d-\d\d", cell) for cell in firsts[:2]):
         return {}
-    places = {"user": 0, "item": 1}
-    for place, cell in enumerate(first_row[2:], start=2):
+    places = {"user": 0, "item": 1} if len(firsts) > 1 else {}
+    for place, cell in enumerate(firsts[2:], start=2):
         if _TIME.fullmatch(cell):
             places.setdefault("time", place)
         elif _NUMBER.fullmatch(cell):

@@ -19,6 +19,9 @@ class TableConfig(Settings):
     )
     header: Literal["auto", "yes", "no"] = setting("auto", "Whether a row names the columns.")
     separator: str = setting("", "What is between cells, if it is not found.")
+    quotes: Literal["doubled", "backslash", "none"] = setting(
+        "doubled", "How a quote is written inside a quoted cell; none makes quotes ordinary text."
+    )
     encoding: str = setting("", "The file's encoding, if not UTF-8, UTF-16 or Windows-1252.")
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import duckdb
 import numpy as np
 
-from ngcf_jax.data import columns, tables, times
+from ngcf_jax.data import columns, openers, tables, times
 from ngcf_jax.data.configs import DataConfig
 from ngcf_jax.data.dataset import count_notes
 from ngcf_jax.data.ids import ALTERED_NUMBER, Vocabulary
@@ -53,17 +53,18 @@ class _Keys(NamedTuple):
 
 def read(source: Any, config: DataConfig, timed: bool = False) -> Events:
     """Times are read only if `timed`, so that a run that needs none cannot fail on them."""
-    with tables.opened(source, config) as (database, table):
-        chosen = columns.choose(table.label, table.names, table.first_row, config, timed)
+    with openers.opened(source, config) as (database, table):
+        chosen = columns.choose(table.label, table.names, table.sample, config, timed)
         places = {role: place for role, place in chosen._asdict().items() if place is not None}
         _create_view(table, places)
-        notes = [*table.notes, columns.describe(chosen, table.names)]
+        notes = [*table.notes, *columns.describe(chosen, table.names, table.sample)]
+        if (config.time_col or config.time_format) and not timed:
+            notes.append("Times are not read: only --split=last and --split=time use them.")
         values = {}
         if "rating" in places:
             values["rating"] = _RATING.format(exact=config.min_rating is not None)
         if "time" in places:
             kind, values["time"] = times.reading(database, table.label, config.time_format)
-            notes.append(f"The times are {kind}.")
         keys, arrays = _fetch(database, values, table.padded)
 
         reasons = {
@@ -86,11 +87,13 @@ def read(source: Any, config: DataConfig, timed: bool = False) -> Events:
         which = slice(None) if kept.all() else kept
         moments = np.ma.getdata(arrays["time"])[which] if "time" in places else None
         cutoff = None
-        if config.cutoff and moments is not None:
-            cutoff = times.cutoff(database, config.cutoff, kind, moments)
+        if moments is not None:
+            notes.append(times.describe(kind, moments))
+            cutoff = times.cutoff(database, config.cutoff, kind, moments) if config.cutoff else None
     (users, user_rows), (items, item_rows) = (
         _number(arrays.pop(side)[which], keys[side]) for side in _SIDES
     )
+    notes.append(f"Ids such as the user {users.ids[0]!r:.60} and the item {items.ids[0]!r:.60}.")
     notes += [note for side in _SIDES if keys[side].join for note in _odd_ids(side, users, items)]
     return Events(users, items, user_rows, item_rows, moments, cutoff, tuple(notes))
 
@@ -99,8 +102,12 @@ def _create_view(table: tables.Table, places: dict[str, int]) -> None:
     relation = table.text(places)
     if table.padded and table.names:  # Files that were joined repeat their header.
         user, item = (duckdb.ConstantExpression(table.names[places[side]]) for side in _SIDES)
-        differs = f"trim(user_text, ' \ufeff') IS DISTINCT FROM {user}"
-        relation = relation.filter(f"if(item_text = {item}, {differs}, true)")
+        cells = "(trim(user_text, ' \ufeff'), trim(item_text))"
+        relation = relation.filter(
+            f"""CASE WHEN NOT (suffix(item_text, {item}) OR suffix(item_text, {user})) THEN true
+            WHEN {cells} = ({item}, {user}) THEN error('A later header has its columns swapped')
+            ELSE {cells} IS DISTINCT FROM ({user}, {item}) END"""
+        )
     numbers = (f"try_cast({side}_text AS UINTEGER) AS {side}_number" for side in _SIDES)
     relation.project(", ".join(["*", *numbers])).create_view("events")
 
@@ -179,12 +186,14 @@ def _judge_ratings(ratings: np.ndarray, least: float | None) -> tuple[str, dict[
             f"Rows left out for a rating below {least:g}": ratings < least,
             "Rows left out for an empty rating": empty,
         }
-    if zero.any() and np.all(empty | zero | (ratings == 1)):
+    one = ratings == 1
+    if (zero.any() or (empty.any() and one.any())) and np.all(empty | zero | one):
         return "The rating is a 0/1 label: only rows with 1 are events.", {
             "Rows left out for a label of 0": zero,
             "Rows left out for an empty label": empty,
         }
-    return "Rows with a rating above 0 or none are events, all of one weight (--min_rating).", {
+    unrated = f" and the {np.count_nonzero(empty):,} with none" if empty.any() else ""
+    return f"Rows with a rating above 0{unrated} are events, all of one weight.", {
         "Rows left out for a negative rating or quantity": ratings < 0,
         "Rows left out for a rating or quantity of 0": zero,
     }

@@ -32,6 +32,11 @@ def as_id(value: object) -> str:
 
 def as_ids(values: object) -> list[str]:
     """Several ids, or one."""
+    if hasattr(values, "columns"):  # Iterating over a frame would give its column names.
+        raise InputError(
+            "Give ids as a list or one column, such as frame['user'], and histories as a dict of "
+            "lists. A whole frame is ambiguous."
+        )
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         return [as_id(values)]
     return list(map(as_id, values))

@@ -4,24 +4,26 @@ DuckDB's own guess is not used: one ragged row makes it read a single column or 
 """
 
 import collections
+import contextlib
 import csv
 import re
 from typing import NamedTuple
 
 from ngcf_jax.data import columns
 from ngcf_jax.data.configs import DataConfig
+from ngcf_jax.data.tables import SAMPLE_ROWS
 from ngcf_jax.errors import InputError
 
-_SEPARATORS = ("\t", "::", ";", ",", "|", " ")
-_SAMPLE_LINES = 300
+_SEPARATORS = ("\t", "::", ";", "|", ",", " ")  # On a tie, the first.
 _SAMPLE_CHARACTERS = 1 << 20
 _TOTAL = re.compile(r'(?i)[\s,;|"]*(grand )?totals?:?"?([\t,;|].*)?')
 
 
 class Layout(NamedTuple):
     separator: str
+    width: int
     names: tuple[str, ...]  # Empty if there is no header.
-    first_row: tuple[str, ...]  # As wide as the table.
+    sample: list[tuple[str, ...]]  # The first rows.
     lines_above: int  # The header and all that precedes it.
     end: int  # Where the rows end in the text.
     notes: tuple[str, ...]
@@ -39,27 +41,34 @@ class _Row(NamedTuple):
 
 def find(text: str, label: str, config: DataConfig) -> Layout:
     """Lines of `text` must end in a line feed."""
-    lines = text[:_SAMPLE_CHARACTERS].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    lines = text[:_SAMPLE_CHARACTERS].split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
     given = {"tab": "\t", r"\t": "\t", "space": " "}.get(config.separator, config.separator)
-    readings = {each: _rows(lines, each) for each in ([given] if given else _SEPARATORS)}
-    separator = max(readings, key=lambda each: _fit(readings[each], config))
-    rows = [row for row in readings[separator] if row.filled > 1]
-    if not rows or not any(_fit(readings[separator], config)):
+    readings = {each: _rows(lines, each, config) for each in ([given] if given else _SEPARATORS)}
+    fits = {each: _fit(rows, each, config) for each, rows in readings.items()}
+    separator = max(fits, key=fits.__getitem__)
+    if not any(fits[separator]):
         raise InputError(
             f"{label} is not a table with a user and an item in each row. It starts with "
             f"{text.lstrip()[:60]!r}. Name an unusual separator with --separator. For lines of "
             f"`user item item ...`, give the folder that holds train.txt and test.txt."
         )
-    _refuse_open_quote(text, separator, label)
+    rows = [row for row in readings[separator] if row.filled > 1]
     header = _header(rows, config)
-    rows = [row for row in rows if not header or row.lines_above > header.lines_above]
-    if not rows and len(lines) < _SAMPLE_LINES:
-        raise InputError(f"{label} has a header and no events.")
-    usual = _commonest([len(row.cells) for row in rows]) if rows else 0
-    first = next((row for row in rows if len(row.cells) == usual), _Row(0, 0, ()))
-    width = max(usual, len(header.cells) if header else 0)
-    titles = (header or first).lines_above
+    titles = (header or rows[0]).lines_above
     notes = [f"Lines above the table, skipped: {titles:,}."] if titles else []
+    names, lines_above = (header.cells, header.last_line) if header else ((), titles)
+    rows = [row for row in rows if row.lines_above >= lines_above]
+    if header and rows and not "".join(rows[0].cells).strip("-=+"):  # A rule under the header.
+        lines_above = rows.pop(0).last_line
+    if not rows and len(lines) < SAMPLE_ROWS and not text.count('"') % 2:
+        raise InputError(f"{label} has a header and no events.")
+    widths = [len(row.cells) for row in rows] or [0]
+    width = max(_commonest(widths), len(names)) if header else max(widths)
+    if header and any(cell for row in rows[:1] for cell in row.cells[len(names) : width]):
+        raise InputError(
+            f"The header of {label} names {len(names)} columns, but its rows have {width}. Add the "
+            f"missing names, such as one for the row numbers that R writes first."
+        )
 
     tail = text[-10_000:]
     last_line = tail.rstrip().rpartition("\n")[2]
@@ -67,57 +76,47 @@ def find(text: str, label: str, config: DataConfig) -> Layout:
     if _TOTAL.fullmatch(last_line):
         end -= len(tail) - tail.rindex(last_line)
         notes.append("The last line is a total, and is skipped.")
-    return Layout(
-        separator,
-        _widened(header.cells, width) if header else (),
-        _widened(first.cells, width),
-        header.last_line if header else titles,
-        end,
-        tuple(notes),
+    sample = [_widened(row.cells, width) for row in rows]
+    names = _widened(names, width) if header else ()
+    return Layout(separator, width, names, sample, lines_above, end, tuple(notes))
+
+
+def _rows(lines: list[str], separator: str, config: DataConfig) -> list[_Row]:
+    reader = csv.reader(
+        (line.replace(separator, "\x1f") + "\n" for line in lines),  # csv takes one character.
+        delimiter="\x1f",
+        skipinitialspace=True,
+        quoting=csv.QUOTE_NONE if config.quotes == "none" else csv.QUOTE_MINIMAL,
+        escapechar="\\" if config.quotes == "backslash" else None,
     )
-
-
-def _refuse_open_quote(text: str, separator: str, label: str) -> None:
-    """DuckDB passes over a quoted cell that never ends, and over all the rows inside it."""
-    last = text.rfind('"')
-    while last > 0 and text[last - 1] == '"':  # A doubled quote neither opens nor closes.
-        last = text.rfind('"', 0, last - 1)
-    if last < 0 or not text[max(last - 8, 0) : last].rstrip(" ").endswith(("\n", separator)):
-        return
-    # It may yet close a cell that ends in a separator, which only the cells before it can tell.
-    quoted = re.compile(rf'(?:^|{re.escape(separator)}) *"(?:[^"]++|"")*+("?)', re.MULTILINE)
-    if not all(cell[1] for cell in quoted.finditer(text)):
-        line = text.count("\n", 0, last) + 1
-        raise InputError(
-            f"{label}, line {line}, opens a quote that never closes. Close or remove it."
-        )
-
-
-def _rows(lines: list[str], separator: str) -> list[_Row]:
-    marked = (line.replace(separator, "\x1f") + "\n" for line in lines)  # csv takes one character.
-    reader, rows, above = csv.reader(marked, delimiter="\x1f", skipinitialspace=True), [], 0
-    try:
+    rows, above = [], 0
+    with contextlib.suppress(csv.Error):  # A quote that does not close.
         for cells in reader:
             stripped = tuple(cell.replace("\x1f", separator).strip() for cell in cells)
             rows.append(_Row(above, reader.line_num, stripped))
             above = reader.line_num
-    except csv.Error:  # A quote that never closes, under the wrong separator.
-        return []
     return [row for row in rows if row.filled]
 
 
-def _fit(rows: list[_Row], config: DataConfig) -> tuple[bool, int]:
-    """Whether a row names the user and item columns, and how many rows are equally wide."""
+def _fit(rows: list[_Row], separator: str, config: DataConfig) -> tuple[bool, bool, float]:
+    """How well the rows make a table. A space is the last resort, as dates and titles hold them."""
     widths = [len(row.cells) for row in rows if row.filled > 1]
-    even = widths.count(_commonest(widths)) if widths else 0
-    return bool(_naming_both(rows, config)), even if 2 * even >= len(rows) else 0
+    even = widths.count(_commonest(widths)) / len(rows) if widths else 0
+    if separator == " ":  # Uneven lines are lists of items.
+        even = float(even >= 0.5 and len(set(widths)) == 1)
+    named = bool(_naming_both(rows, config))
+    return named, even >= 0.5 and separator != " ", round(even, 1) if even >= 0.5 else 0
 
 
 def _naming_both(rows: list[_Row], config: DataConfig) -> _Row | None:
     """The header, if it names the users' and the items' columns. A title may name them too."""
     usual = _commonest([len(row.cells) for row in rows]) if rows else 0
     for row in rows[:50]:
-        if abs(len(row.cells) - usual) <= max(usual // 2, 1) and _roles_named(row, config) == 2:
+        if (
+            abs(len(row.cells) - usual) <= max(usual // 2, 1)
+            and _roles_named(row, config) == 2
+            and row.filled > 1
+        ):
             return row
     return None
 
@@ -144,6 +143,8 @@ def _header(rows: list[_Row], config: DataConfig) -> _Row | None:
     first, later = rows[place], rows[place + 1 :]
     if config.header == "yes" or _roles_named(first, config):
         return first
+    if any(re.fullmatch(r"[-\d.,]+", cell) for cell in first.cells):
+        return None
     for column, cell in enumerate(first.cells):
         below = [each for row in later for each in row.cells[column : column + 1] if each]
         for kind in (r".*\d.*", r"[-+\d.,:/ ]+"):  # Words above ids with digits, or above numbers.

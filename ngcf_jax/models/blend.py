@@ -52,9 +52,8 @@ class Blend(GraphFilter):
 
     def fold_in(self, graph: Graph, state: Encoded, histories: SparseMatrix) -> Encoded:
         own = missing_ids.derive(state.id_map, *self.vectors(state), histories, None)
-        return state._replace(
-            users=super().fold_in(graph, state, histories).users | {"vectors": own}
-        )
+        rows = super().fold_in(graph, state, histories).users
+        return state._replace(users=rows | {"vectors": own})
 
     def score_similar(self, graph: Graph, state: Encoded, items: Array) -> Array:
         return Model.score_similar(self, graph, state, items)
@@ -84,6 +83,5 @@ class Blend(GraphFilter):
     def sweep(self, params: Params, graph: Graph) -> tuple[Params, Array]:
         first, weight = params["weight"] == 0, params["weight"]
         params = lax.cond(first, lambda: GraphFilter.sweep(self, params, graph)[0], lambda: params)
-        return params | {"weight": jnp.where(first, _FIRST_WEIGHT, weight * _GROWTH)}, jnp.float32(
-            0
-        )
+        weight = jnp.where(first, _FIRST_WEIGHT, weight * _GROWTH)
+        return params | {"weight": weight}, jnp.float32(0)

@@ -21,6 +21,7 @@ from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops.sparse import SparseMatrix
 
 _ROUNDS, _PRODUCTS_PER_ROUND = 5, 3
+_TIE_BREAK = 1e-14  # Items that the filter does not reach are listed by popularity.
 
 
 class GraphFilter(Model):
@@ -35,7 +36,8 @@ class GraphFilter(Model):
         return Encoded({"rows": select(jnp.arange(graph.n_users), users)}, {})
 
     def score_block(self, graph: Graph, state: Encoded, users: Array) -> Array:
-        return self.filtered(graph, self.histories(graph, state, users)).T
+        scores = self.filtered(graph, self.histories(graph, state, users))
+        return (scores + _TIE_BREAK * _degrees(graph.history.T)).T
 
     def score_pairs(self, graph: Graph, state: Encoded, users: Array, items: Array) -> Array:
         return jnp.take_along_axis(self.score_block(graph, state, users), items, axis=1)
@@ -100,11 +102,16 @@ def _walk(history: SparseMatrix, y: Array) -> Array:
 
 
 def _top_eigenvectors(history: SparseMatrix, start: Array) -> Array:
-    """Subspace iteration on P from `start` [items, rank], with an eighth more columns."""
+    """Subspace iteration on P from `start` [items, rank], with an eighth more columns.
+
+    Every connected component has the top eigenvalue, 1. Sparse data has thousands of tiny ones,
+    which would use up the rank and be mixed with each other, so they are left out.
+    """
     (n_items, rank), root = start.shape, jnp.sqrt(_degrees(history.T))
+    large = (_component_sizes(history) > max(n_items // (2 * rank), 1))[:, None]
 
     def times_p(x: Array) -> Array:
-        return root * _walk(history, x / root)
+        return large * root * _walk(history, x / root)
 
     def refine(_: Array, basis: Array) -> Array:
         for _product in range(_PRODUCTS_PER_ROUND):
@@ -116,4 +123,21 @@ def _top_eigenvectors(history: SparseMatrix, start: Array) -> Array:
         basis = lax.fori_loop(0, _ROUNDS, refine, jnp.concatenate([start, spare], axis=1))
         values, vectors = jnp.linalg.eigh(basis.T @ times_p(basis))
         # Past P's own rank, the directions are arbitrary.
-        return basis @ (vectors * (values > 1e-5))[:, -rank:]
+        return large * basis @ (vectors * (values > 1e-5))[:, -rank:]
+
+
+def _component_sizes(history: SparseMatrix) -> Array:
+    """How many items each item is connected to. The lowest item number spreads through each."""
+    (n_users, n_items), real = history.shape, history.blocks.entries.values.ravel() > 0
+    users, items = (part.ravel() for part in history.blocks.coordinates())
+
+    def spread(labels: Array) -> Array:
+        lowest = jax.ops.segment_min(jnp.where(real, labels[items], n_items), users, n_users)
+        return labels.at[items].min(jnp.where(real, lowest[users], n_items))
+
+    _, labels = lax.while_loop(
+        lambda pair: jnp.any(pair[0] != pair[1]),
+        lambda pair: (pair[1], spread(pair[1])),
+        (jnp.full(n_items, -1), jnp.arange(n_items)),
+    )
+    return jnp.bincount(labels, length=n_items)[labels]

@@ -21,6 +21,7 @@ Id = str | int | float
 Ids = Id | Iterable[Id]
 # New events are read with these settings of the training data, unless told otherwise.
 _CONTENT = {"user_col", "item_col", "rating_col", "min_rating"}
+_FILTERS = {"users", "history", "allow", "block", "include_seen"}
 
 
 class Recommender:
@@ -103,14 +104,14 @@ class Recommender:
         return self.queries.embeddings(side).frame().set_index(side[:-1])
 
     def evaluate(
-        self, data: Any = None, ks: int | Iterable[int] = (5, 10, 20), **reading: Any
+        self, data: Any = None, ks: int | Iterable[int] | None = None, **reading: Any
     ) -> dict[str, float]:
         """Full-ranking metrics on later or held-out events, in any form that `fit` takes.
 
         Without `data`, the metrics of the run: on test data, or else on validation data.
         """
         if data is None:
-            if reading or ks != (5, 10, 20):
+            if reading or ks is not None:
                 raise InputError("Give the events to evaluate on, as --data.")
             return self.result["test"] or self.result["validation"]
         from ngcf_jax.data import inputs
@@ -118,7 +119,7 @@ class Recommender:
         for name in reading.keys() - set(TableConfig.names()):
             raise unknown("setting", name, TableConfig.names())
         trained, ranker = self.trained, self.queries.ranker
-        lengths = RunConfig(ks=ks).ks or (5, 10, 20)  # type: ignore[arg-type]
+        lengths = RunConfig(ks=() if ks is None else ks).settled("full").ks  # type: ignore[arg-type]
         earlier = self.result["config"].get("data", {})
         config = DataConfig(**{name: earlier[name] for name in earlier.keys() & _CONTENT} | reading)
         test, notes = inputs.test_pairs(data, config, trained.users, trained.items, trained.seen)
@@ -144,6 +145,8 @@ class Recommender:
         """
         if what not in ("lists", "users", "items"):
             raise unknown("export", what, ("lists", "users", "items"))
+        for name in filters.keys() - _FILTERS:
+            raise unknown("filter", name, _FILTERS)
         if what != "lists" and filters:
             raise InputError(f"{min(filters)} applies to lists, not to embeddings.")
         queries = self.queries

@@ -84,7 +84,8 @@ def _json(content: Any, status: int = 200) -> Response:
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):  # Its own text repeats the whole input.
         first = error.errors()[0]
-        return _json({"detail": f"{first['loc'][:2][-1]!s:.80}: {first['msg']}."}, 422)
+        field = [part for part in first["loc"][:2] if isinstance(part, str)][-1]
+        return _json({"detail": f"{field:.80}: {first['msg']}."}, 422)
     return _json({"detail": str(error)}, 404 if isinstance(error, UnknownId) else 422)
 
 

@@ -94,10 +94,8 @@ def resolve(
     own = of_stages
     if family == "solved" and (source.settings(model, family, dataset) | settings).get("pretrain"):
         # Limits and the objective are meant for the model that is trained.
-        own = {
-            name: own[name]
-            for name in own.keys() - set(StageConfig.names()) | own.keys() & {"pretrain"}
-        }
+        passed_on = set(StageConfig.names()) - {"pretrain"}
+        own = {name: value for name, value in own.items() if name not in passed_on}
     last = _stage(source, model, dataset, own)
     run = _pick(
         RunConfig, source.settings(model, family, last.config.objective, dataset) | settings

@@ -34,6 +34,19 @@ def test_zeros_of_a_label_are_not_positives(name, yes, no, tmp_path):
     assert len(id_pairs(read_events(tmp_path, text, rating_col="none"))) == 3
 
 
+@pytest.mark.parametrize(
+    "text", ["user,item,clicked\na,x,1\na,y,\n", "a,y,False\na,x,True\n", "a,y,\na,x,1\nb,x,0\n"]
+)
+def test_blanks_beside_ones_and_labels_without_a_header_are_labels_too(text, tmp_path):
+    assert id_pairs(read_events(tmp_path, text)) == {("a", "x")}
+
+
+def test_an_unused_column_of_zeros_and_ones_is_pointed_out(tmp_path):
+    assert "'y' looks like a 0/1 label" in notes_of(
+        read_events(tmp_path, "user,item,y\na,x,1\na,z,0\n")
+    )
+
+
 def test_a_threshold_keeps_ratings_from_it_upwards(tmp_path):
     text = "user;item;stars\na;x;3,7\na;y;3.6\nb;y;n/a\nb;z;0\n"
     assert id_pairs(read_events(tmp_path, text, min_rating=3.7)) == {("a", "x")}
@@ -42,6 +55,8 @@ def test_a_threshold_keeps_ratings_from_it_upwards(tmp_path):
 
 def test_an_id_column_is_preferred_to_a_name_or_a_session(tmp_path):
     text = "session_id,user_name,user_id,title,movieId\ns,Ann,1,Up,2\n"
+    assert id_pairs(read_events(tmp_path, text)) == {("1", "2")}
+    text = "client,account_id,content,post_id\nios,1,Hello,2\n"
     assert id_pairs(read_events(tmp_path, text)) == {("1", "2")}
 
 

@@ -38,6 +38,8 @@ def random_events(seed, count=600):
         ("01/02/2024 10:00", "13/01/2024 9:05"),
         ("2/1/2024 1:00 PM", "1/13/2024 11:00 AM", "2/1/2024 11:00 AM"),
         ("01.02.24", "13.01.24", "31.12.99"),
+        ("2024/01/01 1:00:00 PM", "2024/01/01 11:00:00 AM"),
+        ("2024-01-01 09:30-01:00", "2024-01-01 10:00:00 UTC", "2024-01-01 12:00:00 +0200"),
         ("1 Apr 2024", "2 Mar 2024"),
     ],
 )
@@ -59,12 +61,20 @@ def test_a_frames_nanoseconds_keep_their_order(tmp_path):
 
 def test_day_and_month_are_never_guessed(tmp_path):
     text = timed("01/02/2024", "02/01/2024")
-    with pytest.raises(InputError, match="day or the month first"):
+    with pytest.raises(InputError, match="day first or dates with the month first"):
         read_events(tmp_path, text, split="last")
     for time_format, last in {"%d/%m/%Y": "i0", "%m/%d/%Y": "i1"}.items():
         data = read_events(tmp_path, text, split="last", time_format=time_format)
         assert id_pairs(data, "test") == {("u", last)}
     assert read_events(tmp_path, text).train.nnz == 2  # Without a split, times are not needed.
+
+
+@pytest.mark.parametrize(
+    "times", [("23-12-30", "24-01-15"), ("2024-01-01 10:00:00 EDT", "2024-01-01")]
+)
+def test_two_digit_years_and_named_zones_need_a_format(times, tmp_path):
+    with pytest.raises(InputError, match="--time_format"):
+        read_events(tmp_path, timed(*times), split="last")
 
 
 def test_a_bad_time_is_named_and_an_empty_one_counted(tmp_path):

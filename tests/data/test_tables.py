@@ -29,6 +29,7 @@ def table(separator=",", header=("user", "item", "rating"), end="\n", rows=ROWS)
 
 
 CLEAN = table()
+STRAY = 'user\titem\ttitle\na\t1\t"Heroes\nb\t2\tHelp\nc\t3\tMix 12"\n'
 FILES = {
     "clean": CLEAN.encode(),
     "tabs": table("\t").encode(),
@@ -46,6 +47,16 @@ FILES = {
     "a short row": CLEAN.replace("900,4", "900").encode(),
     "trailing separators": (table(rows=[]) + table(header=(), end=",\n")).encode(),
     "two files joined": (table(rows=ROWS[:2]) + table(rows=ROWS[2:])).encode(),
+    "two files with spaces joined": (
+        table(", ", rows=ROWS[:2]) + table(", ", rows=ROWS[2:])
+    ).encode(),
+    "a rule under the header": CLEAN.replace("\n", "\n----,----,--\n", 1).encode(),
+    "no header, dates and a short row": table(header=(), end=",2024-01-01 10:00\n")
+    .replace("900,4,", "900,")
+    .replace("900,2024-01-01 10:00", "900")
+    .encode(),
+    "no header, pipes and decimal commas": table("|", header=(), end=",5\n").encode(),
+    "no header and a short first row": table(header=()).replace(",4", "", 1).encode(),
     "a BOM": CLEAN.encode("utf-8-sig"),
     "a BOM and no header": table(header=()).encode("utf-8-sig"),
     "Windows-1252": table(end="\r\n").encode("cp1252"),
@@ -86,6 +97,7 @@ def test_parquet_frames_and_odd_paths_give_the_same(tmp_path):
         frame.assign(unreadable=pd.Period("2024-01")),
         frame.astype("category"),
         frame.set_index("user"),
+        frame.set_index("user", drop=False),
         frame.set_axis([0, 1], axis=1),
         polars,
         polars.lazy(),
@@ -118,6 +130,12 @@ def test_flags_name_what_cannot_be_guessed(tmp_path):
     assert ("Зоя", "1000000000") in id_pairs(read_events(tmp_path, content, **settings))
 
 
+def test_quotes_can_be_text_or_escaped_by_a_backslash(tmp_path):
+    assert len(id_pairs(read_events(tmp_path, STRAY, quotes="none"))) == 3
+    data = read_events(tmp_path, 'user,item\na,"12\\" mix"\n', quotes="backslash")
+    assert data.items.ids == ('12" mix',)
+
+
 def test_no_copy_of_the_data_is_left_behind(tmp_path, monkeypatch):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
@@ -133,6 +151,12 @@ def test_no_copy_of_the_data_is_left_behind(tmp_path, monkeypatch):
         (b"user,item\n", "a header and no events"),
         (b"one\ntwo\n", "is not a table"),
         (b"0 1 2\n1 3\n2 4 5 6\n3 1 2 3 4\n", "give the folder"),
+        (b"0 1 2 3\n1 4 5 6\n2 1 5\n3 2 4 6\n", "give the folder"),
+        (table(header=("user", "item")), "names 2 columns, but its rows have 3"),
+        (CLEAN + table(header=("item", "user", "rating")), "swapped"),
+        (STRAY, "line 2, opens a quote that closes only in a later row.*--quotes=none"),
+        ('user\titem\n1\t"Weird Al" Y\n', "--quotes=none"),
+        ('{"user": 9148955329465708066.0, "item": 2}\n', "too large to be exact"),
         (b"PK\x03\x04sheet", "workbook"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (FILES["gzip"][:-9], "Cannot read"),

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 import pytest
+import scipy.linalg
 
 import ngcf_jax
 from ngcf_jax import InputError
@@ -10,7 +11,7 @@ from ngcf_jax.evaluation.ranking import Scorer
 from ngcf_jax.models import table
 from ngcf_jax.models.configs import GraphFilterConfig
 from ngcf_jax.ops.sparse import SparseMatrix
-from tests.helpers import SMALL, random_pairs
+from tests.helpers import SMALL, from_dense, random_pairs
 
 
 def dense_filter(pairs, config):
@@ -48,6 +49,17 @@ def test_the_filter_is_its_formula_for_trained_and_new_users(pairs, settings):
     histories = random_pairs(3, pairs.shape[1], seed=5)
     new = model.run("fold_in", *scorer[1:], SparseMatrix.of(histories))
     np.testing.assert_allclose(all_scores(scorer, new), histories @ expected, atol=2e-4)
+
+
+def test_tiny_components_use_none_of_the_rank_and_their_users_get_popular_items():
+    pairs = from_dense(scipy.linalg.block_diag(SMALL.train.toarray(), np.eye(30)))
+    model = table.build("graph_filter", config := GraphFilterConfig(rank=4))
+    graph = model.build_graph(pairs)
+    params, _ = jax.jit(model.sweep)(model.initial_params(jax.random.key(0), graph), graph)
+    scores = np.asarray(all_scores(Scorer.of(model, params, graph)))
+    expected = SMALL.train @ dense_filter(SMALL.train, config)
+    np.testing.assert_allclose(scores[:60, :48], expected, atol=2e-4)
+    assert scores[60, :48].argmax() == SMALL.train.sum(0).argmax()
 
 
 def test_the_filter_never_holds_an_item_by_item_matrix():

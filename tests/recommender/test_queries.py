@@ -145,6 +145,8 @@ def test_exports_hold_the_lists_and_embeddings_and_formulas_stay_text(model, tmp
     [
         (lambda model: model.recommend("a", history=["b"]), "not both"),
         (lambda model: model.recommend(k=2.5), "k must be"),
+        (lambda model: model.recommend(events(SMALL.train)), "whole frame"),
+        (lambda model: model.export("x.csv", blok=[1]), "'block'"),
         (lambda model: model.similar("7"), "did you mean '007'"),
         (lambda model: model.explain("nobody"), "Unknown user"),
         (lambda model: model.explain(USERS[0], "nothing"), "Unknown item"),
