@@ -6,7 +6,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 
 import ngcf_jax
-from ngcf_jax.models.configs import EmbeddingConfig
+from ngcf_jax.models.configs import VectorConfig
 from ngcf_jax.models.embeddings import select
 from ngcf_jax.models.graph import symmetric_laplacian
 from ngcf_jax.models.vectors import VectorModel
@@ -14,7 +14,7 @@ from ngcf_jax.settings import POSITIVE, setting
 
 
 @dataclasses.dataclass(frozen=True)
-class WeightedHopsConfig(EmbeddingConfig):
+class WeightedHopsConfig(VectorConfig):
     hops: int = setting(2, "Number of propagation layers.", POSITIVE)
 
 

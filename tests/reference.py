@@ -92,14 +92,15 @@ def bce(vectors, n_users, batch, l2):
     return -likelihood / chances.size + l2 * (vectors * vectors).sum()
 
 
-def softmax(vectors, history, batch, temperature):
+def softmax(vectors, history, batch, temperature, negative_weight):
     users, items = unit(vectors[: len(history)]), unit(vectors[len(history) :])
     losses = []
     for group, negatives in zip(batch.users, batch.negatives, strict=True):
         for user in group:
             logits = items @ users[user] / temperature
             losses.append(
-                np.log(np.exp(logits[negatives]).sum()) - logits[history[user] > 0].mean()
+                negative_weight * np.log(np.exp(logits[negatives]).sum())
+                - logits[history[user] > 0].mean()
             )
     return np.mean(losses)
 

@@ -20,7 +20,7 @@ from ngcf_jax.models.graph_filter import GraphFilter
 from ngcf_jax.models.vectors import VectorModel
 from ngcf_jax.ops.sparse import SparseMatrix
 
-_FIRST_WEIGHT, _GROWTH = 0.04, 1.5
+_FIRST_WEIGHT, _GROWTH = 0.015, 1.5
 
 
 class Blend(GraphFilter):

@@ -20,12 +20,21 @@ class EmbeddingConfig(Settings):
 
 
 @dataclasses.dataclass(frozen=True)
-class LightGCNConfig(EmbeddingConfig):
+class VectorConfig(EmbeddingConfig):
+    popularity_weight: float = setting(
+        0.0,
+        "Score by the cosine plus this times the item's log degree; 0 is the inner product.",
+        NON_NEGATIVE,
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class LightGCNConfig(VectorConfig):
     layers: int = setting(3, "Number of propagation layers.", POSITIVE)
 
 
 @dataclasses.dataclass(frozen=True)
-class NGCFConfig(EmbeddingConfig):
+class NGCFConfig(VectorConfig):
     layer_sizes: tuple[int, ...] = setting((64, 64, 64), _LAYER_SIZES, POSITIVE)
     variant: Literal["paper", "authors"] = setting(
         "paper", "The layer of the paper's equations, or that of the authors' code."

@@ -3,15 +3,12 @@
 import flax.linen as nn
 from jax import Array
 
-from ngcf_jax.models.configs import EmbeddingConfig
 from ngcf_jax.models.embeddings import select
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.models.vectors import VectorModel
 
 
 class MF(VectorModel):
-    config: EmbeddingConfig
-
     @nn.compact
     def node_vectors(self, graph: Graph, nodes: Array | None) -> Array:
         return select(self.id_embeddings(graph), nodes)

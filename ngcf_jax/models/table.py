@@ -27,7 +27,7 @@ FAMILIES: dict[str, tuple[str, ...]] = {
 MODELS = {
     "ngcf": Entry("ngcf_jax.models.ngcf:NGCF", configs.NGCFConfig, "vectors"),
     "lightgcn": Entry("ngcf_jax.models.lightgcn:LightGCN", configs.LightGCNConfig, "vectors"),
-    "mf": Entry("ngcf_jax.models.mf:MF", configs.EmbeddingConfig, "vectors"),
+    "mf": Entry("ngcf_jax.models.mf:MF", configs.VectorConfig, "vectors"),
     "dgmf": Entry("ngcf_jax.models.dncf:DGMF", configs.DGMFConfig, "towers"),
     "dmlp": Entry("ngcf_jax.models.dncf:DMLP", configs.DMLPConfig, "towers"),
     "dnmf": Entry("ngcf_jax.models.dncf:DNMF", configs.DNMFConfig, "towers"),

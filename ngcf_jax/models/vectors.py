@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from ngcf_jax.models.base import Encoded, Model, Params
-from ngcf_jax.models.embeddings import initializer
+from ngcf_jax.models.embeddings import initializer, select
 from ngcf_jax.models.graph import Graph
 
 
@@ -20,10 +20,18 @@ class VectorModel(Model):
     def encode(
         self, graph: Graph, users: Array | None = None, items: Array | None = None
     ) -> Encoded:
-        if users is None or items is None:
-            return Encoded(*jnp.split(self.node_vectors(graph, None), [graph.n_users]))
-        nodes = jnp.concatenate([users, graph.n_users + items])
-        return Encoded(*jnp.split(self.node_vectors(graph, nodes), [len(users)]))
+        """With a `popularity_weight`, unit vectors with one more column, which adds that term.
+
+        A model trained on cosines leaves its vectors' lengths to chance, and its negatives, being
+        drawn by popularity, take popularity out of the cosines.
+        """
+        nodes = None if users is None or items is None else jnp.append(users, graph.n_users + items)
+        vectors = self.node_vectors(graph, nodes)
+        if weight := getattr(self.config, "popularity_weight", 0):
+            logs = jnp.log1p(graph.history.transposed.lengths())
+            last = jnp.append(jnp.ones(graph.n_users), weight * (logs - logs.mean()))
+            vectors = jnp.column_stack([unit(vectors), select(last, nodes)])
+        return Encoded(*jnp.split(vectors, [graph.n_users if users is None else len(users)]))
 
     def score_pairs(self, graph: Graph, state: Encoded, users: Array, items: Array) -> Array:
         return jnp.sum(state.users[users][:, None] * state.items[items], axis=-1)

@@ -163,9 +163,9 @@ class Softmax:
         return Groups(users, self.items.draw_evenly(keys[1], (groups, negatives)))
 
     def loss(self, model: Model, params: Params, graph: Graph, batch: Groups, key: Array) -> Array:
-        state = model.run("encode", params, graph, key=key)
-        users, items = batch.users.ravel(), unit(state.items)
-        queries = unit(state.users[users]) / self.config.temperature
+        vectors = model.run("node_vectors", params, graph, None, key=key)
+        users, items = batch.users.ravel(), unit(vectors[graph.n_users :])
+        queries = unit(vectors[users]) / self.config.temperature
         _, degrees = graph.history.blocks.spans(users)
         positives = jnp.sum(queries * graph.history.rows_times(users, items), axis=1)
         partition = self.config.negative_weight * summed_logsumexp(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ngcf_jax.data.pairs import Pairs
 
 _LIMITS = ("max_steps", "max_epochs")
+_OWN = ("embedding_std", "popularity_weight")  # A model's settings that shape no weight.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,8 +106,8 @@ def resolve(
         raise InputError("pretrain must name other models, each once.")
     if pretrain_settings and not last.config.pretrain:
         raise InputError("pretrain_settings has no effect, because pretrain names no model.")
-    # The weights must fit, so the models agree on all but how they start.
-    shape = {name: value for name, value in vars(last.model).items() if name != "embedding_std"}
+    # The weights must fit, so the models agree on their shapes.
+    shape = {name: value for name, value in vars(last.model).items() if name not in _OWN}
     if fixed := pretrain_settings.keys() & {"pretrain", *shape, *shared}:
         raise InputError(f"{min(fixed)} is set for the whole run, not in pretrain_settings.")
     earlier = [

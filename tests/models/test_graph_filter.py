@@ -81,7 +81,7 @@ def test_the_blend_adds_the_filter_to_its_model_with_the_weight_that_validation_
     curve = blend.result["curve"]
     assert curve[0]["recall@5"] == pytest.approx(own.result["validation"]["recall@5"])
     assert blend.result["validation"]["recall@5"] == max(point["recall@5"] for point in curve)
-    weight = 0.04 * 1.5 ** (blend.result["steps"] - 1)
+    weight = 0.015 * 1.5 ** (blend.result["steps"] - 1)
     assert blend.trained.params["weight"] == pytest.approx(weight)
 
     def scaled(scores):

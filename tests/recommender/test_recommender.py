@@ -19,7 +19,7 @@ TRAIN[-1] = 0  # u54 is in the test pairs alone.
 def model():
     ids = {"users": Vocabulary(USERS), "items": Vocabulary(ITEMS)}
     data = dataclasses.replace(SMALL, train=from_dense(TRAIN), **ids)
-    return ngcf_jax.fit(data, "mf", max_steps=10)
+    return ngcf_jax.fit(data, "mf", max_steps=10, popularity_weight=0)
 
 
 def test_lists_are_the_best_unseen_items_by_inner_product(model):
@@ -31,6 +31,18 @@ def test_lists_are_the_best_unseen_items_by_inner_product(model):
     scores = np.where(TRAIN, -np.inf, table[:60] @ table[60:].T)[[3, 1, 0]]
     assert frame["item"].tolist() == [ITEMS[item] for item in np.argsort(-scores)[:, :4].ravel()]
     np.testing.assert_allclose(frame["score"], -np.sort(-scores)[:, :4].ravel(), rtol=1e-5)
+
+
+def test_by_default_a_score_is_the_cosine_plus_a_share_of_log_popularity():
+    model = ngcf_jax.fit(SMALL, "mf", max_steps=10, embedding_size=8)
+    table, logs = model.trained.params["embeddings"], np.log(1 + SMALL.train.sum(0))
+    unit = table / np.linalg.norm(table, axis=1, keepdims=True)
+    expected = unit[60:] @ unit[3] + model.result["config"]["popularity_weight"] * (
+        logs - logs.mean()
+    )
+    found = model.recommend(3, k=48, include_seen=True)
+    np.testing.assert_allclose(found["score"], expected[found["item"].astype(int)], atol=1e-5)
+    assert model.result["config"]["popularity_weight"] > 0
 
 
 @pytest.mark.parametrize("user", ["nobody", "u54"])

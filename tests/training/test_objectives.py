@@ -16,7 +16,7 @@ CONFIGS = {
     "bpr": BPRConfig(batch_size=16, l2=0.1),
     "bpr with L2 on the batch": BPRConfig(batch_size=16, l2=0.1, l2_on="batch"),
     "bce": BCEConfig(batch_size=16, negatives=3, l2=0.1),
-    "softmax": SoftmaxConfig(batch_size=12, group_size=4, negatives=5),
+    "softmax": SoftmaxConfig(batch_size=12, group_size=4, negatives=5, negative_weight=1.2),
     "softmax on few users": SoftmaxConfig(batch_size=4, negatives=99),
 }
 each_objective = pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
@@ -47,7 +47,11 @@ def test_loss_and_gradients_equal_the_reference(config):
         if isinstance(config, BCEConfig):
             return reference.bce(params["embeddings"], 40, case.batch, config.l2)
         return reference.softmax(
-            params["embeddings"], PAIRS.toarray(), case.batch, config.temperature
+            params["embeddings"],
+            PAIRS.toarray(),
+            case.batch,
+            config.temperature,
+            config.negative_weight,
         )
 
     expected = loss(reference.float64(case.params)), reference.gradient(loss, case.params)
