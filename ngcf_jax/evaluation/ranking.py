@@ -16,7 +16,6 @@ from ngcf_jax.ops.blocks import Entries, RowBlocks
 from ngcf_jax.ops.topk import top_k
 
 _SCORES_PER_BLOCK = 1 << 25  # 128 MB, or fewer scores that take as long.
-_USERS_PER_BLOCK = 256
 _BLOCKS_PER_CALL = 32
 _RESULTS_PER_CALL = 1 << 20
 
@@ -77,7 +76,7 @@ class Scorer(NamedTuple):
         n_users, n_items = self.graph.history.shape
         work = n_items * self.model.pair_cost() // INNER_PRODUCT_COST
         affordable = 1 << max((_SCORES_PER_BLOCK // work).bit_length() - 1, 0)
-        block = min(affordable, _USERS_PER_BLOCK, n_users)
+        block = min(affordable, self.model.users_per_block, n_users)
         k = min(k, n_items)
         blocks = min(_BLOCKS_PER_CALL, -(-n_users // block), -(-_RESULTS_PER_CALL // (block * k)))
         per_call = block * blocks

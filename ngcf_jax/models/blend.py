@@ -38,14 +38,14 @@ class Blend(GraphFilter):
         return Encoded(state.users | {"vectors": own}, self.variables["params"]["items"])
 
     def score_block(self, graph: Graph, state: Encoded, users: Array) -> Array:
-        histories = self.histories(graph, state, users)
+        histories, rows = self.histories(graph, state, users)
 
         def scaled(scores: Array) -> Array:
             return scores * lax.rsqrt(jnp.sum(scores**2 * (1 - histories), axis=0) + 1e-20)
 
         trained = scaled(state.items @ state.users["vectors"][users].T)
         weight = self.variables["params"]["weight"]
-        return (trained + weight * scaled(self.filtered(graph, histories))).T
+        return (trained + weight * scaled(self.filtered(graph, histories, rows))).T
 
     def fit_id_map(self, graph: Graph, state: Encoded) -> Array:
         return missing_ids.fit(*self.vectors(state), graph.history, None)

@@ -29,6 +29,7 @@ class GraphFilter(Model):
 
     config: GraphFilterConfig
     scores_read_history: ClassVar[bool] = True
+    users_per_block: ClassVar[int] = 32  # Their columns then stay in the cache.
 
     def encode(
         self, graph: Graph, users: Array | None = None, items: Array | None = None
@@ -36,7 +37,7 @@ class GraphFilter(Model):
         return Encoded({"rows": select(jnp.arange(graph.n_users), users)}, {})
 
     def score_block(self, graph: Graph, state: Encoded, users: Array) -> Array:
-        scores = self.filtered(graph, self.histories(graph, state, users))
+        scores = self.filtered(graph, *self.histories(graph, state, users))
         return (scores + _TIE_BREAK * _degrees(graph.history.T)).T
 
     def score_pairs(self, graph: Graph, state: Encoded, users: Array, items: Array) -> Array:
@@ -53,18 +54,23 @@ class GraphFilter(Model):
         """The scores for a history of that one item."""
         return self.filtered(graph, jax.nn.one_hot(items, graph.n_items, axis=0)).T
 
-    def histories(self, graph: Graph, state: Encoded, users: Array) -> Array:
-        """Binary columns [items, b]."""
+    def histories(self, graph: Graph, state: Encoded, users: Array) -> tuple[Array, Array | None]:
+        """Binary columns [items, b], and their rows in the graph if they have any."""
         if "histories" in state.users:
-            return state.users["histories"][users].T
-        return graph.history.blocks.dense_columns(state.users["rows"][users])
+            return state.users["histories"][users].T, None
+        rows = state.users["rows"][users]
+        return graph.history.blocks.dense_columns(rows), rows
 
-    def filtered(self, graph: Graph, histories: Array) -> Array:
+    def filtered(self, graph: Graph, histories: Array, rows: Array | None = None) -> Array:
         """Scores [items, b]. With y = Di^-1/2 x, P x is Di^1/2 times `_walk(y)`."""
         config, degrees = self.config, _degrees(graph.history.T)
-        signal = histories * degrees ** -(config.degree_exponent + 0.5)
-        total = jnp.zeros_like(signal)
-        for coefficient in reversed(config.polynomial):  # Horner's rule.
+        weights = degrees ** -(config.degree_exponent + 0.5)
+        signal, (*lower, highest) = histories * weights, config.polynomial
+        if rows is None:
+            total = _walk(graph.history, highest * signal)
+        else:  # The same, but the first product has a sparse input.
+            total = _back(graph.history, graph.history.overlaps(rows, highest * weights[:, 0]))
+        for coefficient in reversed(lower):  # Horner's rule.
             total = _walk(graph.history, total + coefficient * signal)
         if config.rank:
             basis, root = self.variables["params"]["basis"], jnp.sqrt(degrees)
@@ -98,7 +104,11 @@ def _degrees(rows: SparseMatrix) -> Array:
 
 def _walk(history: SparseMatrix, y: Array) -> Array:
     """Di^-1 Rᵀ Du^-1 R y: each item's mean over its users of their mean over their items."""
-    return (history.T @ ((history @ y) / _degrees(history))) / _degrees(history.T)
+    return _back(history, history @ y)
+
+
+def _back(history: SparseMatrix, sums: Array) -> Array:
+    return (history.T @ (sums / _degrees(history))) / _degrees(history.T)
 
 
 def _top_eigenvectors(history: SparseMatrix, start: Array) -> Array:

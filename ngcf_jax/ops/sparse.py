@@ -15,6 +15,7 @@ from ngcf_jax.ops.blocks import Entries, RowBlocks
 
 # Above this share of the rows, the whole product is faster than a walk through the rows asked for.
 _FEW_ROWS = 1 / 8
+_VISIT_COST = 128  # Of one scattered entry, in the multiplications of a whole product.
 
 
 @struct.dataclass
@@ -76,6 +77,31 @@ class SparseMatrix:
         if len(rows) > _FEW_ROWS * self.shape[0]:
             return (self @ x)[rows]
         return _product(self, x, rows)
+
+    def overlaps(self, rows: Array, weights: Array) -> Array:
+        """`self @ (weights * self[rows]).T`, for `weights` [columns]: [all rows, n].
+
+        Where few rows share a column with `rows`, only those are visited.
+        """
+
+        def visit(total: Array, own: Entries) -> Array:
+            scales = own.values * weights[own.columns]
+
+            def add(total: Array, others: Entries) -> Array:
+                places = others.columns, own.rows[others.rows]
+                return total.at[places].add(others.values * scales[others.rows])
+
+            return self.transposed.fold_rows(own.columns, add, total)
+
+        def count(total: Array, own: Entries) -> Array:
+            return total + jnp.sum(jnp.where(own.values != 0, self.transposed.spans(own.columns)[1], 0.0))
+
+        visits = self.blocks.fold_rows(rows, count, jnp.float32(0))
+        return lax.cond(
+            visits * _VISIT_COST < self.blocks.entries.values.size * (len(rows) + 8.0),
+            lambda: self.blocks.fold_rows(rows, visit, jnp.zeros((self.shape[0], len(rows)))),
+            lambda: self @ (weights[:, None] * self.blocks.dense_columns(rows)),
+        )
 
 
 def to_bcoo(matrix: scipy.sparse.sparray) -> BCOO:

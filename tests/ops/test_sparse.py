@@ -4,6 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.sparse
 
 from ngcf_jax.ops.blocks import RowBlocks
 from ngcf_jax.ops.sparse import SparseMatrix, to_bcoo
@@ -77,3 +78,13 @@ def test_contains_finds_exactly_the_entries(blocks):
     matrix = RowBlocks.of(scipy.sparse.csr_array(DENSE), blocks, capacity=999)
     found = jax.jit(RowBlocks.contains)(matrix, jnp.arange(101)[:, None], jnp.arange(-1, 150))
     np.testing.assert_array_equal(found, np.pad(DENSE != 0, ((0, 0), (1, 0))))
+
+
+@pytest.mark.parametrize("density", [0.001, 0.3])  # By scattering, and by the whole product.
+def test_overlaps_are_the_weighted_product_with_some_rows(density):
+    matrix = scipy.sparse.random_array((2000, 1500), density=density, rng=0, format="csr")
+    rows, weights = np.array([5, 1999, 5, 70]), np.linspace(1, 2, 1500, dtype=np.float32)
+    found = jax.jit(SparseMatrix.overlaps)(SparseMatrix.of(matrix), rows, weights)
+    expected = matrix @ (weights * matrix[rows].toarray()).T
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
+    assert expected.any()
