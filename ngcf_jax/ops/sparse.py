@@ -94,7 +94,9 @@ class SparseMatrix:
             return self.transposed.fold_rows(own.columns, add, total)
 
         def count(total: Array, own: Entries) -> Array:
-            return total + jnp.sum(jnp.where(own.values != 0, self.transposed.spans(own.columns)[1], 0.0))
+            return total + jnp.sum(
+                jnp.where(own.values != 0, self.transposed.spans(own.columns)[1], 0.0)
+            )
 
         visits = self.blocks.fold_rows(rows, count, jnp.float32(0))
         return lax.cond(

@@ -4,7 +4,6 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.sparse
-import scipy.sparse
 
 from ngcf_jax.ops.blocks import RowBlocks
 from ngcf_jax.ops.sparse import SparseMatrix, to_bcoo
