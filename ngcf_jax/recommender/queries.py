@@ -65,9 +65,10 @@ class Queries:
     ) -> Answer:
         notes: list[str] = []
         rule = self._filter(k, allow, block, notes)
-        rows = np.arange(len(self.items)) if items is None else self._known(as_ids(items), notes)
-        if notes and not len(rows):
-            raise UnknownId(notes[-1].replace(", skipped", ""))
+        ids = list(self.items.ids) if items is None else as_ids(items)
+        rows = self._known(ids, notes)
+        if ids and not len(rows):
+            raise UnknownId(f"Unknown item: {self.items.describe_unknown(ids)}.")
 
         def batches() -> Iterator[Columns]:
             for places in _batches(len(rows), rule.k):
