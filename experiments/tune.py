@@ -45,23 +45,15 @@ def define(values: flags.FlagValues) -> None:
 
 def recipe_text(plan: Plan, changes: Mapping[str, Any] = {}) -> str:
     """Every setting of the plan, with `changes` to its last stage."""
-    changes = as_asked(changes)
-
-    def lines(settings: Mapping[str, Any]) -> list[str]:
-        return [
-            f"{name} = {json.dumps('auto' if value is None else value)}"
-            for name, value in settings.items()
-        ]
-
-    tables = [
-        [
-            "",
-            f"[{stage.name}]",
-            *lines(stage.settings() | dict(changes if stage is plan.stages[-1] else {})),
-        ]
-        for stage in plan.stages
-    ]
-    return "\n".join(sum(tables, lines(vars(plan.run)))) + "\n"
+    *earlier, last = plan.stages
+    tables = {"": vars(plan.run)} | {f"\n[{stage.name}]\n": stage.settings() for stage in earlier}
+    tables[f"\n[{last.name}]\n"] = last.settings() | as_asked(changes)
+    text = ""
+    for heading, settings in tables.items():
+        text += heading
+        for name, value in settings.items():
+            text += f"{name} = {json.dumps('auto' if value is None else value)}\n"
+    return text
 
 
 class Search:

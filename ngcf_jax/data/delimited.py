@@ -10,6 +10,7 @@ import duckdb
 from ngcf_jax import files
 from ngcf_jax.data import layout
 from ngcf_jax.data.configs import DataConfig
+from ngcf_jax.data.dataset import count_notes
 from ngcf_jax.data.tables import Relation, Table, literally
 from ngcf_jax.errors import InputError
 
@@ -56,25 +57,32 @@ def read(
         lines = text.count("\n", start, found.end - 1) + 1
         with contextlib.suppress(duckdb.Error):  # In parallel, DuckDB refuses a cell of two lines.
             row_per_line = relation(parallel=True).count("*").fetchall() == [(lines,)]
-    if not row_per_line:
-        _refuse_swallowed_rows(text, start, found, escape, label)
+    spanning = 0 if row_per_line else _cells_of_several_lines(text, start, found, escape, label)
+    notes = found.notes + count_notes({"Quoted cells that hold several lines": spanning})
     table = Table.of(label, relation(parallel=row_per_line))
     return dataclasses.replace(
-        table, names=found.names, sample=found.sample, notes=found.notes, padded=True
+        table, names=found.names, sample=found.sample, notes=notes, padded=True
     )
 
 
-def _refuse_swallowed_rows(
+def _cells_of_several_lines(
     text: str, start: int, found: layout.Layout, escape: str, label: str
-) -> None:
-    """A cell may hold lines of prose. One that holds table rows comes of a stray quote."""
+) -> int:
+    """Counts them. They may hold prose; if most hold table rows, they come of stray quotes."""
+
+    def refuse(cell: re.Match, problem: str) -> InputError:
+        line = text.count("\n", 0, cell.start(1)) + 1
+        return InputError(f"{label}, line {line}, opens a quote that {problem}. {QUOTING_FIX}")
+
     inside = r'(?:[^"]++|"")*+' if escape == '"' else r'(?:[^"\\]++|\\.)*+'
     quoted = re.compile(rf'(?m)(?:^|{re.escape(found.separator)}) ?"({inside})("?)')
-    for cell in quoted.finditer(text, start):
-        if not cell[2] or ("\n" in cell[1] and _are_rows(text, cell, found)):
-            line = text.count("\n", 0, cell.start(1)) + 1
-            problem = "closes only in a later row" if cell[2] else "never closes"
-            raise InputError(f"{label}, line {line}, opens a quote that {problem}. {QUOTING_FIX}")
+    cells = [cell for cell in quoted.finditer(text, start) if "\n" in cell[1] or not cell[2]]
+    if cells and not cells[-1][2]:
+        raise refuse(cells[-1], "never closes")
+    strays = [cell for cell in cells if _are_rows(text, cell, found)]
+    if 2 * len(strays) > len(cells):
+        raise refuse(strays[0], "closes only in a later row")
+    return len(cells)
 
 
 def _are_rows(text: str, cell: re.Match, found: layout.Layout) -> bool:

@@ -1,6 +1,5 @@
 """Numbers the ids of the view `events` inside DuckDB, so that only distinct ones reach Python."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import duckdb
@@ -17,8 +16,11 @@ class Keys(NamedTuple):
     """Small numbers for a column's ids, in a vocabulary's order. An empty cell is 0."""
 
     sql: str
-    join: str
-    texts: Callable[[np.ndarray], list[str]]
+    join: str = ""
+    ids: np.ndarray | None = None  # Of the keys from 1 on. None if a key is its id plus 1.
+
+    def texts(self, keys: np.ndarray) -> tuple[str, ...]:
+        return tuple(map(str, (keys - 1).tolist()) if self.ids is None else self.ids[keys - 1])
 
 
 def fetch(
@@ -42,7 +44,7 @@ def _own_numbers(side: str) -> Keys:
     number = f"{side}_number"
     sql = f"""CASE WHEN {number}::VARCHAR = {side}_text AND {number} < {_SMALL}
         THEN {number}::INTEGER + 1 WHEN {side}_text IS NULL THEN 0 ELSE -1 END"""
-    return Keys(sql, "", lambda keys: list(map(str, (keys - 1).tolist())))
+    return Keys(sql)
 
 
 def _looked_up(
@@ -65,15 +67,11 @@ def _looked_up(
             dense_rank() OVER (ORDER BY length(id), id)::INTEGER AS key
             FROM {name}_ids WHERE {bare} <> ''"""
         )
-        ids = np.asarray(
-            database.sql(f"SELECT DISTINCT key, id FROM {side}_keys ORDER BY key").fetchnumpy()[
-                "id"
-            ]
-        )
+        listed = database.sql(f"SELECT DISTINCT key, id FROM {side}_keys ORDER BY key").fetchnumpy()
         keys[side] = Keys(
             f"coalesce({side}_keys.key, 0)",
             f"LEFT JOIN {side}_keys ON {side}_text = {side}_keys.cell",
-            lambda used, ids=ids: ids[used - 1].tolist(),  # type: ignore[misc]
+            np.asarray(listed["id"]),
         )
     return keys
 
@@ -84,4 +82,4 @@ def to_rows(column: np.ndarray, keys: Keys) -> tuple[Vocabulary, np.ndarray]:
     used = np.flatnonzero(present)
     rows = np.zeros(len(present), np.int32)
     rows[used] = np.arange(len(used))
-    return Vocabulary(tuple(keys.texts(used))), rows.take(column, mode="clip")
+    return Vocabulary(keys.texts(used)), rows[column]

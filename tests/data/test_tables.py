@@ -130,6 +130,14 @@ def test_flags_name_what_cannot_be_guessed(tmp_path):
     assert ("Зоя", "1000000000") in id_pairs(read_events(tmp_path, content, **settings))
 
 
+def test_prose_may_hold_lines_even_if_some_look_like_rows(tmp_path):
+    data = read_events(
+        tmp_path, 'user,item,review\na,1,"Good\nBuy it"\nb,1,"Bad\nslow, loud, dear"\n'
+    )
+    assert id_pairs(data) == {("a", "1"), ("b", "1")}
+    assert "Quoted cells that hold several lines: 2." in data.notes
+
+
 def test_quotes_can_be_text_or_escaped_by_a_backslash(tmp_path):
     assert len(id_pairs(read_events(tmp_path, STRAY, quotes="none"))) == 3
     data = read_events(tmp_path, 'user,item\na,"12\\" mix"\n', quotes="backslash")
