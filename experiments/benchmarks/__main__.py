@@ -54,7 +54,7 @@ def run(values: flags.FlagValues) -> None:
         results[name]["ours"] |= _ours(name, data, values.parts, suites)
         if "new_users" in values.parts and name in values.datasets[:1]:
             results[name]["new_users"] = {
-                model: new_users.recalls(data, model, refit=False)
+                model: new_users.recalls(data, model, **new_users.SETTINGS)
                 for model in values.new_user_models
             }
         print(report.table(name, results[name]), end="\n\n", flush=True)

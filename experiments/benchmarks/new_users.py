@@ -10,6 +10,9 @@ from experiments.benchmarks import protocol
 from ngcf_jax.data.dataset import Dataset
 from ngcf_jax.data.pairs import subset, user_degrees
 
+# Both runs of a model are cut short in the same way.
+SETTINGS = {"max_steps": 120, "validate_every": 120, "refit": False}
+
 
 def recalls(data: Dataset, model: str, **settings: Any) -> dict[str, float]:
     """The test recall of a seeded tenth of the users, with and without their pairs in training."""

@@ -74,7 +74,9 @@ class GraphFilter(Model):
             total = _walk(graph.history, total + coefficient * signal)
         if config.rank:
             basis, root = self.variables["params"]["basis"], jnp.sqrt(degrees)
-            total += config.rank_weight * (basis @ (basis.T @ (signal * root))) / root
+            # Without the barrier, XLA transposes the whole basis for every block.
+            coordinates = lax.optimization_barrier((signal * root).T @ basis)
+            total += config.rank_weight * (basis @ coordinates.T) / root
         return total * degrees ** (config.degree_exponent + 0.5)
 
     @nn.nowrap
