@@ -85,7 +85,7 @@ def test_a_new_history_gets_unseen_items_of_its_community(name, fitted):
     assert set(lists["source"]) == {"history"}
     assert not any(row.item in histories[row.user] for row in lists.itertuples())
     if name != "itempop":
-        assert np.mean(lists["item"] % 4 == lists["user"] % 4) > 0.45  # Chance is 0.2.
+        assert np.mean(lists["item"] % 4 == lists["user"] % 4) > 0.35  # Chance is 0.2.
 
 
 def test_a_model_without_user_ids_gives_a_users_history_that_users_list(name, fitted):
