@@ -32,27 +32,22 @@ class Panel(NamedTuple):
 
     ours: dict[str, tuple[float, float]]
     peers: dict[str, tuple[float, float]]
-    record: tuple[str, float] | None
+    record: float | None
     recbole_epoch: float | None
 
 
 def draw_accuracy_against_time(panels: dict[str, Panel], path: Path) -> None:
-    figure = Figure(figsize=(5.5 * len(panels), 4), layout="constrained")
+    figure = Figure(figsize=(3 + 4 * len(panels), 3.8), layout="constrained")
     [row] = figure.subplots(1, len(panels), squeeze=False)
     for (dataset, panel), axes in zip(panels.items(), row, strict=True):
-        sides = [(panel.ours, "C0", "o", "ngcf-jax"), (panel.peers, "C1", "s", "peers")]
-        for points, colour, marker, side in (each for each in sides if each[0]):
-            axes.scatter(*zip(*points.values(), strict=True), c=colour, marker=marker, label=side)
-            for label, point in points.items():
-                far = point[0] > 10_000  # At the right edge.
-                offset, align = ((5, 7), "right") if far else ((6, -3), "left")
-                axes.annotate(label, point, offset, textcoords="offset points", ha=align, size=9)
+        for (label, point), marker in zip(panel.ours.items(), _MARKERS, strict=False):
+            axes.scatter(*point, marker=marker, label=label, zorder=3)
+        for (label, point), marker in zip(panel.peers.items(), "X+", strict=False):
+            axes.scatter(*point, marker=marker, label=label, c="black")
         if panel.record:
-            name, recall = panel.record
-            axes.axhline(recall, c="grey", ls="--", lw=1, label=f"best published ({name})")
+            axes.axhline(panel.record, c="grey", ls="--", lw=1, label="the best published")
         if panel.recbole_epoch:
-            axes.axvline(panel.recbole_epoch, c="C1", ls=":", lw=1, label="one RecBole NGCF epoch")
+            axes.axvline(panel.recbole_epoch, c="grey", ls=":", label="one RecBole NGCF epoch")
         axes.set(title=dataset, xscale="log", xlabel="seconds", ylabel="test recall@20")
-        axes.margins(0.08)
-        axes.legend(loc="center right", fontsize=8)
+    figure.legend(*row[0].get_legend_handles_labels(), loc="outside right center", fontsize=9)
     figure.savefig(path, dpi=100)

@@ -3,9 +3,9 @@
 # The NGCF paper's recall@20 for NGCF with three layers.
 NGCF_RECALL = {"gowalla": 0.1569, "yelp2018": 0.0579, "amazon-book": 0.0337}
 
-# The best (model, recall@20, ndcg@20) that we know of on NGCF's splits. SaD's figures are from a
-# secondary source. Many such results were probably selected on test data.
-BEST = {"gowalla": ("SaD", 0.1969, 0.1652), "yelp2018": ("LightGCN + BSL", 0.0744, 0.0617)}
+# The best (recall@20, ndcg@20) that we know of on NGCF's splits: SaD's, from a secondary source,
+# and those of LightGCN with BSL. Many such results were probably selected on test data.
+BEST = {"gowalla": (0.1969, 0.1652), "yelp2018": (0.0744, 0.0617)}
 
 # (HR@10, NDCG@10) from DeepCF (Deng et al., AAAI 2019), whose files the DNCF paper uses.
 DEEPCF = {

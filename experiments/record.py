@@ -83,7 +83,7 @@ def _table(dataset: str, rows: list[Row]) -> str:
     columns |= {name: [tables.with_spread(row.values(name)) for row in rows] for name in _METRICS}
     if best := published.BEST.get(dataset):
         columns["against the best published"] = [
-            tables.gap([statistics.fmean(row.values(name)) for name in _METRICS], best[1:])
+            tables.gap([statistics.fmean(row.values(name)) for name in _METRICS], best)
             for row in rows
         ]
     columns["whole run"] = [f"{row.seconds:.0f} s" for row in rows]
@@ -99,7 +99,7 @@ def _panel(dataset: str, rows: list[Row], benchmark: dict) -> figures.Panel:
         label = f"NGCF as published, at\n{_AUTHORS_EPOCHS} RecBole epochs (projected)"
         others[label] = _AUTHORS_EPOCHS * epoch, published.NGCF_RECALL[dataset]
     best = published.BEST.get(dataset)
-    return figures.Panel(ours, others, best[:2] if best else None, epoch)
+    return figures.Panel(ours, others, best[0] if best else None, epoch)
 
 
 if __name__ == "__main__":
