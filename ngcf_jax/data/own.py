@@ -60,10 +60,9 @@ def read(
         test, test_notes = unseen_pairs(listed, users, items, train)
         notes += test_notes
     elif config.split == "time":
-        warm = user_degrees(train) > 0
-        cold = np.count_nonzero(user_degrees(test)[~warm])
+        cold = np.count_nonzero(user_degrees(test)[user_degrees(train) == 0])
         notes += count_notes({"Users left out of the test, as they have no earlier event": cold})
-        test = subset(test, warm.repeat(user_degrees(test)))
+        test = subset(test, splits.of_users_in(test, train))
     if config.split != "none" and not test.nnz:
         raise InputError(
             f"--split={config.split} leaves nothing to test: a test user needs another item to "

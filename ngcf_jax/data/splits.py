@@ -42,6 +42,11 @@ def latest(times: np.ndarray, share: float) -> np.ndarray:
     )
 
 
+def of_users_in(pairs: Pairs, others: Pairs) -> np.ndarray:
+    """The pairs whose user has some pair in `others`."""
+    return (user_degrees(others) > 0).repeat(user_degrees(pairs))
+
+
 def _first_of_each(pairs: Pairs, quotas: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Each user's quota of the pairs with the lowest `order`, which is from 0 to 1."""
     degrees = user_degrees(pairs)

@@ -56,8 +56,9 @@ class Ranker:
         if len(users) <= _ONE_BY_ONE:
             return _best(map(self._scores_of, users), [self.seen_by(user) for user in users], rule)
         seen = None if rule.include_seen else self.seen
-        parts = list(self.scorer.lists(users, rule.k, seen, allowed=rule.allowed))
-        return Ranked(*(np.concatenate([part[field] for part in parts]) for field in (1, 2)))
+        parts = self.scorer.lists(users, rule.k, seen, allowed=rule.allowed)
+        _, items, scores = map(np.concatenate, zip(*parts, strict=True))
+        return Ranked(items, scores)
 
     def for_histories(self, histories: Sequence[np.ndarray], rule: Filter) -> Ranked:
         """Each history is sorted and has no repeats."""
@@ -171,10 +172,7 @@ def _of_histories(
 def _of_pairs(
     model: Model, params: Params, graph: Graph, state: Encoded, histories: SparseMatrix, item: Array
 ) -> Array:
-    new, users = (
-        model.run("fold_in", params, graph, state, histories),
-        jnp.arange(histories.shape[0]),
-    )
-    return model.run("score_pairs", params, graph, new, users, jnp.full((len(users), 1), item))[
-        :, 0
-    ]
+    new = model.run("fold_in", params, graph, state, histories)
+    users = jnp.arange(histories.shape[0])
+    items = jnp.full((len(users), 1), item)
+    return model.run("score_pairs", params, graph, new, users, items)[:, 0]

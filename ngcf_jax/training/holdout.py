@@ -83,8 +83,7 @@ def _validation_pairs(data: Dataset, run: RunConfig) -> np.ndarray:
     if run.protocol == "full" and data.split != "last":
         if data.split == "time" and data.times is not None:
             held = splits.latest(data.times, share)
-            has_earlier = user_degrees(subset(train, ~held)) > 0
-            held &= has_earlier.repeat(user_degrees(train))
+            held &= splits.of_users_in(train, subset(train, ~held))
         else:
             held = splits.share_of_each(train, share, run.seed)
         if held.sum() >= min(_ENOUGH_PAIRS, np.sum(user_degrees(train) > 1)):
