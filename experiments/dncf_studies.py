@@ -1,23 +1,7 @@
 """The DNCF paper's experiments, as lists of runs."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
-
-# The recipe's settings for a model.
-SettingsOf = Callable[[str], dict]
-
-
-class Case(NamedTuple):
-    model: str
-    value: Any = None  # What the study varies.
-    changes: Mapping[str, Any] = {}  # To the recipe.
-
-
-class Study(NamedTuple):
-    title: str
-    varies: str
-    cases: Callable[[SettingsOf], list[Case]]
-    seeds: int = 3
+from experiments import dncf_pages as pages
+from experiments.studies import Case, SettingsOf, Study
 
 
 def _comparison(_: SettingsOf) -> list[Case]:
@@ -71,14 +55,21 @@ def _relatives(_: SettingsOf) -> list[Case]:
     return [Case(model) for model in ("nsvd", "fism", "svdpp", "delf", "dgmf")]
 
 
+_ALL, _ONE = ("amusic", "atoy", "lastfm"), ("amusic",)
 STUDIES = {
-    "comparison": Study("The overall comparison", "", _comparison),
-    "top_k": Study("Lists of 1 to 10 items", "K", _top_k),
-    "pretraining": Study("DNMF with and without pre-training", "pre-training", _pretraining, 1),
-    "negatives": Study("The number of negatives", "negatives", _negatives, 1),
-    "factors": Study("The number of factors", "factors", _factors, 1),
-    "depth": Study("DMLP's depth", "hidden layers", _depth, 1),
-    "combination": Study("DGMF's combination function", "function", _combination),
-    "history": Study("The predicted pair in the histories", "the pair is", _history),
-    "relatives": Study("DGMF's relatives", "", _relatives, 1),
+    "comparison": Study("The overall comparison", "", _comparison, pages.results, _ALL, 3),
+    "top_k": Study("Lists of 1 to 10 items", "K", _top_k, pages.top_k, _ALL, 3),
+    "pretraining": Study(
+        "DNMF with and without pre-training", "pre-training", _pretraining, pages.results, _ONE
+    ),
+    "negatives": Study("The number of negatives", "negatives", _negatives, pages.curves, _ONE),
+    "factors": Study("The number of factors", "factors", _factors, pages.curves, _ONE),
+    "depth": Study("DMLP's depth", "hidden layers", _depth, pages.curves, _ONE),
+    "combination": Study(
+        "DGMF's combination function", "function", _combination, pages.results, _ONE, 3
+    ),
+    "history": Study(
+        "The predicted pair in the histories", "the pair is", _history, pages.results, _ONE, 3
+    ),
+    "relatives": Study("DGMF's relatives", "", _relatives, pages.results, _ONE),
 }

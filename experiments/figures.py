@@ -1,29 +1,59 @@
 """The studies' charts."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-# Data set → metric → model → x → y.
-Lines = dict[str, dict[str, dict[str, dict[int, float]]]]
+from experiments.analysis import Picture
 
-_MARKERS = "os^Dv"
+# Data set → metric → model → x → y.
+Lines = dict[str, dict[str, dict[str, dict[Any, float]]]]
+
+_MARKERS = "os^DvP<*"
 
 
 def draw(lines: Lines, title: str, x_label: str, path: Path) -> None:
-    """A row for each data set, with HR beside NDCG."""
-    figure = Figure(figsize=(9, 0.5 + 3 * len(lines)), layout="constrained")
-    rows = figure.subplots(len(lines), 2, squeeze=False)
-    for (dataset, metrics), row in zip(lines.items(), rows, strict=True):
-        for (metric, models), axes in zip(metrics.items(), row, strict=True):
-            for (model, points), marker in zip(models.items(), _MARKERS, strict=False):
-                # Evenly spaced, as the values mostly double.
-                axes.plot(list(map(str, points)), list(points.values()), marker=marker, label=model)
-            axes.set(title=dataset, xlabel=x_label, ylabel=metric)
-            axes.grid(alpha=0.3)
-    rows[0][0].legend()
+    """A panel for each data set and metric, two to a row."""
+    panels = [(dataset, *each) for dataset, metrics in lines.items() for each in metrics.items()]
+    rows = -(-len(panels) // 2)
+    figure = Figure(figsize=(9, 0.5 + 3 * rows), layout="constrained")
+    grid = figure.subplots(rows, min(len(panels), 2), squeeze=False).ravel()
+    for (dataset, metric, models), axes in zip(panels, grid, strict=False):
+        for (model, points), marker in zip(models.items(), _MARKERS, strict=False):
+            # Evenly spaced, as the values mostly double.
+            axes.plot(list(map(str, points)), list(points.values()), marker=marker, label=model)
+        axes.set(title=dataset, xlabel=x_label, ylabel=metric)
+        axes.grid(alpha=0.3)
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside right center")
     figure.suptitle(title)
+    figure.savefig(path, dpi=90)
+
+
+def draw_curves(
+    curves: dict[str, dict[str, dict]], title: str, x_label: str, y_label: str, path: Path
+) -> None:
+    """`curves` is data set → model → x → y, with x to scale."""
+    figure = Figure(figsize=(4.5 * len(curves), 3.5), layout="constrained")
+    [row] = figure.subplots(1, len(curves), squeeze=False)
+    for (dataset, models), axes in zip(curves.items(), row, strict=True):
+        for (model, points), marker in zip(models.items(), _MARKERS, strict=False):
+            axes.plot(list(points), list(points.values()), marker=marker, label=model)
+        axes.set(title=dataset, xlabel=x_label, ylabel=y_label)
+        axes.grid(alpha=0.3)
+    row[0].legend()
+    figure.suptitle(title)
+    figure.savefig(path, dpi=90)
+
+
+def draw_embeddings(pictures: dict[str, Picture], path: Path) -> None:
+    figure = Figure(figsize=(4.5 * len(pictures), 4.5), layout="constrained")
+    [row] = figure.subplots(1, len(pictures), squeeze=False)
+    for (title, picture), axes in zip(pictures.items(), row, strict=True):
+        for place, user in enumerate(picture.users):
+            axes.scatter(*picture.items[picture.owners == place].T, s=18, c=f"C{place}")
+            axes.scatter(*user, s=260, c=f"C{place}", marker="*", edgecolors="black", zorder=3)
+        axes.set(title=title, xticks=[], yticks=[])
     figure.savefig(path, dpi=90)
 
 

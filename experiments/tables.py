@@ -1,48 +1,41 @@
-"""A study's results as Markdown."""
+"""Results as Markdown tables."""
 
 import statistics
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from experiments import published
-from experiments.dncf_studies import Case
+from experiments.studies import Measured
 
-METRICS = ("hr@10", "ndcg@10")
+Columns = dict[str, list[str]]
 
 
-class Measured(NamedTuple):
-    case: Case
-    reports: list[dict]  # One for each seed.
-
-    def values(self, metric: str, part: str = "test") -> list[float]:
-        return [report[part][metric] for report in self.reports]
-
-    def mean(self, metric: str, part: str = "test") -> float:
-        return statistics.fmean(self.values(metric, part))
-
-
-def table(dataset: str, varies: str, rows: list[Measured]) -> str:
-    """Test metrics, their split by seen and unseen items, and any published figure with the gap."""
+def of_cases(rows: list[Measured], varies: str, metrics: Sequence[str]) -> Columns:
     columns = {"model": [f"`{row.case.model}`" for row in rows]}
     if varies:
         columns[varies] = [str(row.case.value) for row in rows]
-    for metric in METRICS:
-        columns[metric.upper()] = [with_spread(row.values(metric)) for row in rows]
-    if "test_unseen_items" in rows[0].reports[0]:
-        for kind in ("seen", "unseen"):
-            means = [row.mean("hr@10", f"test_{kind}_items") for row in rows]
-            columns[f"HR@10, {kind} items"] = list(map(_figure, means))
-    figures = [published.DEEPCF.get(row.case.model, {}).get(dataset) for row in rows]
-    if any(figures):
-        columns["published"] = [" / ".join(map(_figure, pair or ())) for pair in figures]
-        columns["gap"] = [
-            gap(list(map(row.mean, METRICS)), pair) if pair else ""
-            for row, pair in zip(rows, figures, strict=True)
+    return columns | {
+        metric.upper().replace("RECALL", "recall"): [
+            with_spread(row.values(metric)) for row in rows
         ]
-    return markdown(columns)
+        for metric in metrics
+    }
 
 
-def markdown(columns: dict[str, list[str]]) -> str:
+def against_published(
+    rows: list[Measured], metrics: Sequence[str], theirs: Sequence[Sequence[float] | None]
+) -> Columns:
+    """A published row may give the first metrics alone."""
+    if not any(theirs):
+        return {}
+    return {
+        "published": [" / ".join(map(figure, given or ())) for given in theirs],
+        "gap": [
+            gap(list(map(row.mean, metrics[: len(given)])), given) if given else ""
+            for row, given in zip(rows, theirs, strict=True)
+        ],
+    }
+
+
+def markdown(columns: Columns) -> str:
     lines = [list(columns), ["---"] * len(columns), *zip(*columns.values(), strict=True)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
@@ -52,9 +45,9 @@ def gap(ours: Sequence[float], theirs: Sequence[float]) -> str:
 
 
 def with_spread(values: list[float]) -> str:
-    spread = f" ± {_figure(statistics.stdev(values))}" if len(values) > 1 else ""
-    return _figure(statistics.fmean(values)) + spread
+    spread = f" ± {figure(statistics.stdev(values))}" if len(values) > 1 else ""
+    return figure(statistics.fmean(values)) + spread
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
     return f"{value:.4f}".removeprefix("0")

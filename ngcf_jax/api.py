@@ -100,12 +100,12 @@ def _experiment(
     for each, chosen, final in zip(prepared, selected, refitted or selected, strict=True):
         for outcome in (chosen, final) if refitted else (chosen,):
             clock.add(outcome.seconds)
-        tested = {}
+        tested: dict = {}
         if each is prepared[-1] or plan.run.test_pretrained:
             with clock.timing("test"):
                 task = each.refit if refitted else each.selection
                 scorer = Scorer.of(task.model, final.params, task.graph)
-                tested = holdout.test_results(scorer)
+                tested, by_user = holdout.test_results(scorer)
         reports[each.stage.name] = (
             tested | report.of_selection(chosen) | {"seconds": clock.report()}
         )
@@ -127,6 +127,5 @@ def _experiment(
     }
     progress.note(report.verdict(result))
     pairs = data.train if refitted else holdout.kept
-    return Trained(
-        last.name, last.model, params, state, data.users, data.items, pairs, data.train, result
-    )
+    ids = data.users, data.items
+    return Trained(last.name, last.model, params, state, *ids, pairs, data.train, result, by_user)

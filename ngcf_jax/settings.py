@@ -23,6 +23,10 @@ FRACTION = Range("from 0 to 1", lambda value: 0 <= value <= 1)
 RATE = Range("from 0 to below 1", lambda value: 0 <= value < 1)
 
 
+def up_to(limit: int) -> Range:
+    return Range(f"from 1 to {limit:,}", lambda value: 1 <= value <= limit)
+
+
 def setting(default: Any, about: str, within: Range | None = None) -> Any:
     """A field of `Settings`. `about` is its help text."""
     return dataclasses.field(default=default, metadata={"about": about, "within": within})

@@ -49,16 +49,76 @@ def authors_layer(linked, e, layer, edge_scale):
     return np.array(rows)
 
 
-def ngcf(history, params, config, edge_scales=None, element_scales=None):
-    linked, e = neighbours(history), params["embeddings"]
-    outputs = [e]
+def relu(x):
+    return np.where(x.real > 0, x, 0)
+
+
+def affine(x, layer):
+    return x @ layer["kernel"] + layer["bias"]
+
+
+def mean_message(u, senders, messages, edge_scale):
+    return sum((edge_scale[u, i] * messages[i] / len(senders) for i in senders), 0 * messages[u])
+
+
+def svdpp_layer(linked, e, layer, edge_scale):
+    rows = np.zeros_like(e)
+    for u, senders in enumerate(linked):
+        for i in senders:
+            rows[u] += edge_scale[u, i] * e[i] / np.sqrt(len(senders) * len(linked[i]))
+    return rows
+
+
+def gcmc_layer(linked, e, layer, edge_scale):
+    messages = e @ layer["w1"]["kernel"]
+    means = [mean_message(u, senders, messages, edge_scale) for u, senders in enumerate(linked)]
+    return affine(leaky_relu(np.array(means) + layer["w1"]["bias"]), layer["w2"])
+
+
+def pinsage_layer(linked, e, layer, edge_scale):
+    messages = relu(affine(e, layer["q"]))
+    joined = [
+        np.append(edge_scale[u, u] * e[u], mean_message(u, senders, messages, edge_scale))
+        for u, senders in enumerate(linked)
+    ]
+    return unit(relu(affine(np.array(joined), layer["w"])))
+
+
+def spectral_layer(linked, e, layer, edge_scale):
+    """With the eigenvectors of the graph's Laplacian, as in SpectralCF's paper."""
+    identity = np.eye(len(e))
+    values, u = np.linalg.eigh(identity - svdpp_layer(linked, identity, None, edge_scale))
+    filtered = (u @ u.T + u @ np.diag(values) @ u.T) @ e @ layer["theta"]["kernel"]
+    return 1 / (1 + np.exp(-filtered))
+
+
+def propagated(history, params, config, layer, edge_scales=None, element_scales=None):
+    """The embeddings, then each layer's output."""
+    linked, outputs = neighbours(history), [params["embeddings"]]
     for depth in range(len(config.layer_sizes)):
-        scale = edge_scales[depth] if edge_scales else np.ones((len(e), len(e)))
-        layer = authors_layer if config.variant == "authors" else paper_layer
-        e = layer(linked, e, params[f"layer_{depth + 1}"], scale)
-        e = e * element_scales[depth] if element_scales else e
-        outputs.append(unit(e) if config.normalize_layers else e)
-    return np.concatenate(outputs, axis=1)
+        scale = edge_scales[depth] if edge_scales else np.ones((len(linked), len(linked)))
+        e = layer(linked, outputs[-1], params.get(f"layer_{depth + 1}"), scale)
+        outputs.append(e * element_scales[depth] if element_scales else e)
+    return outputs
+
+
+def ngcf(history, params, config, *scales):
+    e, *outputs = propagated(history, params, config, globals()[f"{config.variant}_layer"], *scales)
+    outputs = [e, *(map(unit, outputs) if config.normalize_layers else outputs)]
+    return sum(outputs) if config.aggregation == "sum" else np.concatenate(outputs, axis=1)
+
+
+def cmn(params, config, user, item, others):
+    """The score of one pair, with the users `others` as the item's neighbourhood."""
+    m, c = params["users"]["embeddings"], params["outputs"]["embeddings"]
+    e, net = params["items"]["embeddings"][item], params["reader"]
+    z = m[user] + e
+    for hop in range(1, config.hops + 1):
+        weights = np.exp(m[others] @ z)
+        o = (weights / weights.sum()) @ c[others] if len(others) else 0 * z
+        if hop < config.hops:
+            z = relu(z @ net[f"w_{hop}"] + net[f"b_{hop}"] + o)
+    return relu(np.append(m[user] * e, o) @ net["u"] + net["b"]) @ net["w"]
 
 
 def lightgcn(history, params, config):

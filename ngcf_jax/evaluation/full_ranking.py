@@ -42,17 +42,23 @@ class FullRanking:
 
     def __call__(self, scorer: Scorer) -> dict[str, float]:
         """Each metric's mean over the users, and the share of the catalogue in their lists."""
-        totals: dict[str, float] = collections.defaultdict(float)
+        return self.measure(scorer)[0]
+
+    def measure(self, scorer: Scorer) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+        """The same, and each metric for each of `users`."""
+        parts = collections.defaultdict(list)
         best_rank = np.full(scorer.graph.n_items + 1, max(self.ks))  # The last is for item -1.
         with progress.bar("rank", len(self.users), unit="user", delay=10, leave=False) as bar:
             for users, items, _ in scorer.lists(self.users, max(self.ks), self.seen, self.relevant):
                 ranks = np.broadcast_to(np.arange(items.shape[1]), items.shape)
                 np.minimum.at(best_rank, items.ravel(), ranks.ravel())
                 for name, values in self._per_user(users, items).items():
-                    totals[name] += float(values.sum(dtype=np.float64))
+                    parts[name].append(values)
                 bar.update(len(users))
-        means = {name: total / len(self.users) for name, total in totals.items()}
-        return means | {f"coverage@{k}": float(np.mean(best_rank[:-1] < k)) for k in self.ks}
+        by_user = {name: np.concatenate(values) for name, values in parts.items()}
+        means = {name: float(values.mean(dtype=np.float64)) for name, values in by_user.items()}
+        coverage = {f"coverage@{k}": float(np.mean(best_rank[:-1] < k)) for k in self.ks}
+        return means | coverage, by_user
 
     def _per_user(self, users: np.ndarray, items: np.ndarray) -> dict[str, np.ndarray]:
         # Calls of one size share one program.

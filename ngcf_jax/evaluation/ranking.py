@@ -1,6 +1,7 @@
 """Users' top-k lists over the whole catalogue: exact, and in bounded memory."""
 
 import functools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,13 +11,13 @@ import numpy as np
 from jax import Array, lax
 
 from ngcf_jax.errors import InputError
-from ngcf_jax.models.base import INNER_PRODUCT_COST, Encoded, Model, Params
+from ngcf_jax.models.base import Encoded, Model, Params
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops.blocks import Entries, RowBlocks
 from ngcf_jax.ops.topk import top_k
 
-_SCORES_PER_BLOCK = 1 << 25  # 128 MB, or fewer scores that take as long.
-_BLOCKS_PER_CALL = 32
+_SCORES_PER_BLOCK = 1 << 25  # 128 MB.
+_COST_PER_CALL = 10**11  # Multiplications. Ctrl-C and the bar wait for a call's end.
 _RESULTS_PER_CALL = 1 << 20
 
 
@@ -74,11 +75,12 @@ class Scorer(NamedTuple):
         A tie goes against the pairs in `losing_ties`, and otherwise to the lower item number.
         """
         n_users, n_items = self.graph.history.shape
-        work = n_items * self.model.pair_cost() // INNER_PRODUCT_COST
-        affordable = 1 << max((_SCORES_PER_BLOCK // work).bit_length() - 1, 0)
+        affordable = 1 << max((_SCORES_PER_BLOCK // n_items).bit_length() - 1, 0)
         block = min(affordable, self.model.users_per_block, n_users)
-        k = min(k, n_items)
-        blocks = min(_BLOCKS_PER_CALL, -(-n_users // block), -(-_RESULTS_PER_CALL // (block * k)))
+        k, cost = min(k, n_items), block * n_items * self.model.pair_cost()
+        blocks = math.ceil(
+            min(n_users / block, _RESULTS_PER_CALL / (block * k), _COST_PER_CALL / cost)
+        )
         per_call = block * blocks
         for start in range(0, len(users), per_call):
             some = users[start : start + per_call]

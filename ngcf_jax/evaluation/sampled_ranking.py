@@ -40,11 +40,13 @@ class SampledRanking:
         return self.candidates.shape[1]
 
     def __call__(self, scorer: Scorer) -> dict[str, float]:
+        return self.metrics(self.scores(scorer))
+
+    def metrics(self, scores: np.ndarray) -> dict[str, float]:
         """HR, NDCG and MRR. Tied items share their ranks equally, as if shuffled.
 
         A copy of the held-out item among its own negatives does not count against it.
         """
-        scores = self._scores(scorer)
         rivals = self.candidates != self.candidates[:, :1]
         above = np.sum(rivals & (scores > scores[:, :1]), axis=1, keepdims=True)
         tied = np.sum(rivals & (scores == scores[:, :1]), axis=1, keepdims=True)
@@ -57,7 +59,7 @@ class SampledRanking:
             for k in self.ks
         }
 
-    def _scores(self, scorer: Scorer) -> np.ndarray:
+    def scores(self, scorer: Scorer) -> np.ndarray:
         size = min(_CASES_PER_CALL, -(-scorer.graph.n_users // _CASES_PER_CHUNK) * _CASES_PER_CHUNK)
         calls = np.resize(np.arange(len(self.users)), (-(-len(self.users) // size), size))
         parts = [_score(*scorer, self.users[rows], self.candidates[rows]) for rows in calls]

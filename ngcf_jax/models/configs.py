@@ -4,10 +4,11 @@ import dataclasses
 from typing import Literal
 
 from ngcf_jax.errors import InputError
-from ngcf_jax.settings import FRACTION, NON_NEGATIVE, POSITIVE, RATE, Settings, setting
+from ngcf_jax.settings import FRACTION, NON_NEGATIVE, POSITIVE, RATE, Settings, setting, up_to
 
 Combination = Literal["sum", "mean", "concat", "attention"]
 _LEAVE_OUT = "In training, leave the predicted pair out of both histories."
+HOPS = "Times that CMN reads its memory, or items on HOP-Rec's walk."
 _LAYER_SIZES = "Width of each propagation or hidden layer, such as 64,64,64."
 
 
@@ -34,17 +35,45 @@ class LightGCNConfig(VectorConfig):
 
 
 @dataclasses.dataclass(frozen=True)
-class NGCFConfig(VectorConfig):
+class PropagationConfig(VectorConfig):
     layer_sizes: tuple[int, ...] = setting((64, 64, 64), _LAYER_SIZES, POSITIVE)
-    variant: Literal["paper", "authors"] = setting(
-        "paper", "The layer of the paper's equations, or that of the authors' code."
-    )
-    normalize_layers: bool = setting(
-        False, "Scale each layer's output to unit length before concatenating."
-    )
     message_dropout: float = setting(0.0, "Share of messages dropped in training.", RATE)
     node_dropout: float = setting(0.0, "Share of nodes silenced in training.", RATE)
-    weight_init: Literal["xavier", "identity"] = setting("xavier", "How W1 starts.")
+    weight_init: Literal["xavier", "identity"] = setting(
+        "xavier", "How a propagation layer's main weights start."
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class NGCFConfig(PropagationConfig):
+    variant: Literal["paper", "authors", "svdpp", "gcmc", "pinsage"] = setting(
+        "paper", "NGCF's layer: that of its equations, of its authors' code, or of another model."
+    )
+    normalize_layers: bool = setting(
+        False, "Scale each layer's output to unit length before joining them."
+    )
+    aggregation: Literal["concat", "sum"] = setting(
+        "concat", "How NGCF joins a node's embedding and its layers' outputs."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        one_width = self.variant == "svdpp" or self.aggregation == "sum"
+        if one_width and set(self.layer_sizes) - {self.embedding_size}:
+            raise InputError(
+                f"With variant svdpp or aggregation sum, each of layer_sizes must be the "
+                f"embedding_size, {self.embedding_size}."
+            )
+
+
+@dataclasses.dataclass(frozen=True)
+class GCMCConfig(PropagationConfig):
+    layer_sizes: tuple[int, ...] = setting((64,), _LAYER_SIZES, POSITIVE)
+
+
+@dataclasses.dataclass(frozen=True)
+class PinSageConfig(PropagationConfig):
+    layer_sizes: tuple[int, ...] = setting((64, 64), _LAYER_SIZES, POSITIVE)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,7 +111,13 @@ class GraphFilterConfig(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class GMFConfig(EmbeddingConfig):
-    start_at_one: bool = setting(False, "Start h at ones, so that GMF starts as an inner product.")
+    start_at_one: bool = setting(False, "Start the output weights so that they add up the product.")
+
+
+@dataclasses.dataclass(frozen=True)
+class CMNConfig(GMFConfig):
+    hops: int = setting(2, HOPS, up_to(16))
+    neighbours: int = setting(8, "The most users of an item that CMN attends to.", up_to(256))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -24,6 +24,27 @@ def select(table: Array, rows: Array | None) -> Array:
     return table if rows is None else table[rows]
 
 
+def left_out_users(history: SparseMatrix, users: Array, items: Array) -> Array:
+    """The user that each of a training batch's `items` [b, c] leaves out of its history, or -1.
+
+    A positive loses the user who is being predicted, and a negative loses an arbitrary one.
+    Otherwise only positives would ever have an empty history, and a model would learn to recommend
+    the items that nobody has.
+    """
+    columns = history.transposed
+    starts, lengths = columns.spans(items)
+    anyone = columns.column_at(starts + (users + items[:, 0])[:, None] % jnp.maximum(lengths, 1))
+    return jnp.where(lengths > 0, anyone, -1).at[:, 0].set(users)
+
+
+def mf_tables(pretrained: dict[str, dict], n_users: int) -> dict[str, dict] | None:
+    """The parameters of an `IdEmbedding` for each side, if the one pre-trained model is MF."""
+    if list(pretrained) != ["mf"]:
+        return None
+    users, items = jnp.split(pretrained["mf"]["embeddings"], [n_users])
+    return {"users": {"embeddings": users}, "items": {"embeddings": items}}
+
+
 def initializer(config: EmbeddingConfig) -> nn.initializers.Initializer:
     std = config.embedding_std
     return nn.initializers.normal(std) if std else nn.initializers.xavier_uniform()

@@ -33,9 +33,18 @@ def symmetric_laplacian(pairs: Pairs) -> BCOO:
 
 
 def mean_laplacian(pairs: Pairs) -> BCOO:
+    """D^-1 A: the mean over a node's neighbours."""
+    return _row_means(_adjacency(pairs))
+
+
+def looped_mean_laplacian(pairs: Pairs) -> BCOO:
     """D^-1 (A + I): the mean over a node and its neighbours, as in the NGCF authors' code."""
-    looped = _adjacency(pairs) + scipy.sparse.eye_array(sum(pairs.shape), dtype=np.float32)
-    return to_bcoo(scipy.sparse.diags_array(1 / looped.sum(axis=1)) @ looped)
+    loops = scipy.sparse.eye_array(sum(pairs.shape), dtype=np.float32)
+    return _row_means(_adjacency(pairs) + loops)
+
+
+def _row_means(matrix: scipy.sparse.csr_array) -> BCOO:
+    return to_bcoo(scipy.sparse.diags_array(1 / np.maximum(matrix.sum(axis=1), 1)) @ matrix)
 
 
 def _adjacency(pairs: Pairs) -> scipy.sparse.csr_array:

@@ -9,8 +9,8 @@ from jax import Array
 
 from ngcf_jax.models.embeddings import dense, relu_layers
 
-# A perceptron ranks this many pairs at a time, so that its hidden layers stay in the cache.
-_PAIRS_PER_CHUNK = 4096
+# A network ranks this many pairs at a time, so that its hidden layers stay in the cache.
+PAIRS_PER_CHUNK = 4096
 
 
 class Head(nn.Module):
@@ -34,7 +34,7 @@ class Head(nn.Module):
         def of_item(item: Array) -> Array:
             return self.pairs(users[:, None], item[None, None])[:, 0]
 
-        return jax.lax.map(of_item, items, batch_size=max(_PAIRS_PER_CHUNK // len(users), 1)).T
+        return jax.lax.map(of_item, items, batch_size=max(PAIRS_PER_CHUNK // len(users), 1)).T
 
 
 class Sum(Head):

@@ -7,87 +7,57 @@ from jax.experimental.sparse import BCOO
 
 from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.models.configs import NGCFConfig
-from ngcf_jax.models.embeddings import select
-from ngcf_jax.models.graph import Graph, mean_laplacian, symmetric_laplacian
-from ngcf_jax.models.vectors import VectorModel, unit
+from ngcf_jax.models.embeddings import dense, select
+from ngcf_jax.models.gcmc import GCMCLayer
+from ngcf_jax.models.graph import Graph, looped_mean_laplacian, mean_laplacian, symmetric_laplacian
+from ngcf_jax.models.pinsage import PinSageLayer
+from ngcf_jax.models.propagation import SLOPE, Layer, PropagationModel
+from ngcf_jax.models.vectors import unit
 from ngcf_jax.ops.dropout import drop_elements, scaled_mask
 from ngcf_jax.ops.sparse import SparseMatrix
 
-SLOPE = 0.2
 
-
-class NGCF(VectorModel):
+class NGCF(PropagationModel):
     """A node's vector is its embedding followed by each layer's output (equation 9)."""
 
     config: NGCFConfig
 
     @nn.nowrap
     def laplacian(self, pairs: Pairs) -> BCOO:
-        authors = self.config.variant == "authors"
-        return mean_laplacian(pairs) if authors else symmetric_laplacian(pairs)
+        _, laplacian_of = _VARIANTS[self.config.variant]
+        return laplacian_of(pairs)
 
     @nn.compact
     def node_vectors(self, graph: Graph, nodes: Array | None) -> Array:
-        config, laplacian = self.config, graph.laplacian
-        assert laplacian is not None
-        layer_class = AuthorsLayer if config.variant == "authors" else PaperLayer
+        config = self.config
         if config.variant == "authors" and config.node_dropout and self.has_rng("dropout"):
             # Their "node dropout" drops edges, the same ones in every layer.
-            key = self.make_rng("dropout")
-            laplacian = laplacian.scaled(lambda *edge: scaled_mask(key, config.node_dropout, *edge))
+            assert graph.laplacian is not None
+            key, rate = self.make_rng("dropout"), config.node_dropout
+            laplacian = graph.laplacian.scaled(lambda *edge: scaled_mask(key, rate, *edge))
+            graph = Graph(graph.history, laplacian)
 
-        embeddings = self.id_embeddings(graph)
-        outputs = [select(embeddings, nodes)]
-        for depth, width in enumerate(config.layer_sizes, start=1):
-            layer = layer_class(config, width, name=f"layer_{depth}")
-            if depth < len(config.layer_sizes):
-                embeddings = layer(laplacian, embeddings, None)
-                output = select(embeddings, nodes)
-            else:  # Nothing reads the last layer's other rows.
-                output = layer(laplacian, embeddings, nodes)
-            outputs.append(unit(output) if config.normalize_layers else output)
-        return jnp.concatenate(outputs, axis=1)
+        layer_class, _ = _VARIANTS[config.variant]
+        embeddings, *outputs = self.propagate(layer_class, graph, nodes)
+        if config.normalize_layers:
+            outputs = list(map(unit, outputs))
+        if config.aggregation == "sum":
+            return sum(outputs, embeddings)
+        return jnp.concatenate([embeddings, *outputs], axis=1)
 
 
-class _Layer(nn.Module):
-    """Maps embeddings [all nodes, in] to the next ones [n, width], for `nodes` [n] or for all."""
-
-    config: NGCFConfig
-    width: int
-
-    def transforms(self, use_bias: bool) -> tuple[nn.Dense, nn.Dense]:
-        xavier = nn.initializers.xavier_uniform()
-        first = xavier if self.config.weight_init == "xavier" else _identity
-        return (
-            nn.Dense(self.width, use_bias, kernel_init=first, bias_init=_xavier_row, name="w1"),
-            nn.Dense(self.width, use_bias, kernel_init=xavier, bias_init=_xavier_row, name="w2"),
-        )
-
-
-class PaperLayer(_Layer):
-    """E' = LeakyReLU((L E + E) W1 + (L E ⊙ E) W2): the sum of equation 6's messages.
-
-    Message dropout drops single messages, a node's own included. Node dropout drops all that a
-    node sends to its neighbours. Each layer draws its own.
-    """
+class PaperLayer(Layer):
+    """E' = LeakyReLU((L E + E) W1 + (L E ⊙ E) W2): the sum of equation 6's messages."""
 
     @nn.compact
     def __call__(self, laplacian: SparseMatrix, embeddings: Array, nodes: Array | None) -> Array:
-        own = self_message = select(embeddings, nodes)
-        if (p1 := self.config.message_dropout) and self.has_rng("dropout"):
-            message_key, ids = self.make_rng("dropout"), select(jnp.arange(len(embeddings)), nodes)
-            laplacian = laplacian.scaled(lambda *edge: scaled_mask(message_key, p1, *edge))
-            self_message = own * scaled_mask(message_key, p1, ids, ids)[:, None]
-        if (p2 := self.config.node_dropout) and self.has_rng("dropout"):
-            node_key = self.make_rng("dropout")
-            laplacian = laplacian.scaled(lambda _, sender: scaled_mask(node_key, p2, sender))
-
-        w1, w2 = self.transforms(use_bias=False)
-        neighbours = laplacian.rows_times(nodes, embeddings)
+        w1, w2 = self.main_transform("w1", use_bias=False), dense(self.width, "w2", use_bias=False)
+        laplacian, self_message = self.dropout(laplacian, embeddings, nodes)
+        own, neighbours = select(embeddings, nodes), laplacian.rows_times(nodes, embeddings)
         return nn.leaky_relu(w1(neighbours + self_message) + w2(neighbours * own), SLOPE)
 
 
-class AuthorsLayer(_Layer):
+class AuthorsLayer(Layer):
     """E' = LeakyReLU(M E W1 + b1) + LeakyReLU((M E ⊙ E) W2 + b2), with M = D^-1 (A + I).
 
     This is the layer of the authors' code. Its message dropout drops elements of E'.
@@ -95,7 +65,8 @@ class AuthorsLayer(_Layer):
 
     @nn.compact
     def __call__(self, laplacian: SparseMatrix, embeddings: Array, nodes: Array | None) -> Array:
-        w1, w2 = self.transforms(use_bias=True)
+        w1 = self.main_transform("w1", bias_init=_xavier_row)
+        w2 = nn.Dense(self.width, kernel_init=_xavier, bias_init=_xavier_row, name="w2")
         own, mean = select(embeddings, nodes), laplacian.rows_times(nodes, embeddings)
         output = nn.leaky_relu(w1(mean), SLOPE) + nn.leaky_relu(w2(mean * own), SLOPE)
         if (rate := self.config.message_dropout) and self.has_rng("dropout"):
@@ -104,10 +75,25 @@ class AuthorsLayer(_Layer):
         return output
 
 
-def _identity(key: Array, shape: tuple[int, int], dtype: type) -> Array:
-    return jnp.eye(*shape, dtype=dtype)
+class SVDLayer(Layer):
+    """E' = L E, with no weights. One such layer, added to E, is NGCF-SVD (equation 12)."""
+
+    def __call__(self, laplacian: SparseMatrix, embeddings: Array, nodes: Array | None) -> Array:
+        laplacian, _ = self.dropout(laplacian, embeddings, nodes)
+        return laplacian.rows_times(nodes, embeddings)
+
+
+_VARIANTS = {
+    "paper": (PaperLayer, symmetric_laplacian),
+    "authors": (AuthorsLayer, looped_mean_laplacian),
+    "svdpp": (SVDLayer, symmetric_laplacian),
+    "gcmc": (GCMCLayer, mean_laplacian),
+    "pinsage": (PinSageLayer, mean_laplacian),
+}
+
+_xavier = nn.initializers.xavier_uniform()
 
 
 def _xavier_row(key: Array, shape: tuple[int], dtype: type) -> Array:
     """The authors draw a bias as a Xavier matrix of one row."""
-    return nn.initializers.xavier_uniform()(key, (1, *shape), dtype)[0]
+    return _xavier(key, (1, *shape), dtype)[0]

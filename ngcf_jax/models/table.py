@@ -21,6 +21,7 @@ class Entry(NamedTuple):
 FAMILIES: dict[str, tuple[str, ...]] = {
     "vectors": ("bpr", "softmax", "bce"),
     "towers": ("bce", "bpr"),
+    "walks": ("bpr",),
     "solved": ("solve",),
 }
 
@@ -28,6 +29,13 @@ MODELS = {
     "ngcf": Entry("ngcf_jax.models.ngcf:NGCF", configs.NGCFConfig, "vectors"),
     "lightgcn": Entry("ngcf_jax.models.lightgcn:LightGCN", configs.LightGCNConfig, "vectors"),
     "mf": Entry("ngcf_jax.models.mf:MF", configs.VectorConfig, "vectors"),
+    "gcmc": Entry("ngcf_jax.models.gcmc:GCMC", configs.GCMCConfig, "vectors"),
+    "pinsage": Entry("ngcf_jax.models.pinsage:PinSage", configs.PinSageConfig, "vectors"),
+    "spectralcf": Entry(
+        "ngcf_jax.models.spectralcf:SpectralCF", configs.PropagationConfig, "vectors"
+    ),
+    "hoprec": Entry("ngcf_jax.models.mf:MF", configs.VectorConfig, "walks"),
+    "cmn": Entry("ngcf_jax.models.cmn:CMN", configs.CMNConfig, "towers"),
     "dgmf": Entry("ngcf_jax.models.dncf:DGMF", configs.DGMFConfig, "towers"),
     "dmlp": Entry("ngcf_jax.models.dncf:DMLP", configs.DMLPConfig, "towers"),
     "dnmf": Entry("ngcf_jax.models.dncf:DNMF", configs.DNMFConfig, "towers"),

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from ngcf_jax.models.base import INNER_PRODUCT_COST, Encoded, Model, Params
-from ngcf_jax.models.embeddings import Side
+from ngcf_jax.models.embeddings import Side, left_out_users
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.models.heads import Head
 from ngcf_jax.ops.sparse import SparseMatrix
@@ -54,16 +54,9 @@ class TowerModel(Model):
     def __call__(self, graph: Graph, users: Array, items: Array) -> tuple[Array, Encoded]:
         """Tells the embeddings which pair is being predicted, so that they can leave it out.
 
-        The negatives meet the same shortened user history, and each loses an arbitrary user of its
-        own. Otherwise only positives would ever have an empty history, and a model would learn to
-        recommend the items that nobody has.
+        The negatives meet the same shortened user history.
         """
-        columns = graph.history.transposed
-        starts, lengths = columns.spans(items)
-        anyone = columns.column_at(
-            starts + (users + items[:, 0])[:, None] % jnp.maximum(lengths, 1)
-        )
-        partners = jnp.where(lengths > 0, anyone, -1).at[:, 0].set(users)
+        partners = left_out_users(graph.history, users, items)
         state = self._encode(
             Side(graph.history, users, items[:, 0]),
             Side(graph.history.T, items.ravel(), partners.ravel()),

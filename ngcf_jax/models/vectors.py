@@ -26,7 +26,10 @@ class VectorModel(Model):
         drawn by popularity, take popularity out of the cosines.
         """
         nodes = None if users is None or items is None else jnp.append(users, graph.n_users + items)
-        vectors = self.node_vectors(graph, nodes)
+        if nodes is not None and len(nodes) > sum(graph.history.shape):
+            vectors = self.node_vectors(graph, None)[nodes]  # Each node once.
+        else:
+            vectors = self.node_vectors(graph, nodes)
         if weight := getattr(self.config, "popularity_weight", 0):
             logs = jnp.log1p(graph.history.transposed.lengths())
             last = jnp.append(jnp.ones(graph.n_users), weight * (logs - logs.mean()))

@@ -128,6 +128,15 @@ class Recommender:
             progress.note(note)
         return ranking(ranker.scorer)
 
+    def test_by_user(self) -> "pd.DataFrame":
+        """Each test user's recall and NDCG in the run, indexed by id, as paired tests need."""
+        import pandas as pd
+
+        if not (columns := dict(sorted(self.trained.test_by_user.items()))):
+            raise InputError("Only a run that was tested by full ranking has metrics by user.")
+        users = self.trained.users.at(columns.pop("user"))
+        return pd.DataFrame(columns, pd.Index(users, name="user"))
+
     def export(
         self,
         path: str | Path,

@@ -30,6 +30,7 @@ class Trained:
     graph_pairs: Pairs  # What the model was trained on.
     seen: Pairs  # What it must not recommend: also the validation pairs, if it was not refit.
     result: dict
+    test_by_user: dict[str, np.ndarray]  # Row numbers as "user", and metrics; or nothing.
 
     def write(self, folder: Path) -> None:
         """The model is one file, so that a reader finds the old one or the new and never a mix."""
@@ -48,6 +49,7 @@ class Trained:
             },
             "graph": {"indptr": self.graph_pairs.indptr, "indices": self.graph_pairs.indices},
             "seen": {"indptr": self.seen.indptr, "indices": self.seen.indices},
+            "test_by_user": self.test_by_user,
         }
         archive.write(folder / MODEL_FILE, header, traverse_util.flatten_dict(arrays, sep="/"))
         files.write_json(folder / RESULT_FILE, self.result)
@@ -85,4 +87,5 @@ class Trained:
             pairs(**arrays["graph"]),
             pairs(**arrays["seen"]),
             header["result"],
+            arrays.get("test_by_user", {}),
         )

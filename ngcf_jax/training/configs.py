@@ -5,22 +5,21 @@ import math
 from typing import Literal, NamedTuple, Self
 
 from ngcf_jax.errors import InputError
+from ngcf_jax.models.configs import HOPS
 from ngcf_jax.models.table import MODELS
-from ngcf_jax.settings import FRACTION, NON_NEGATIVE, POSITIVE, RATE, Range, Settings, setting
+from ngcf_jax.settings import FRACTION, NON_NEGATIVE, POSITIVE, RATE, Settings, setting, up_to
 
-_BATCH_SIZE = "Triples (bpr), labelled pairs (bce) or users (softmax) in a step."
+_BATCH_SIZE = "Positives (bpr), labelled pairs (bce) or users (softmax) in a step."
 _LARGEST_FITTED_BATCH = 1 << 18  # About 2 GB of a tower's activations.
 _L2 = "Weight of the L2 penalty."
-_NEGATIVES = "Sampled items for each positive (bce) or user (softmax)."
-
-
-def _up_to(limit: int) -> Range:
-    return Range(f"from 1 to {limit:,}", lambda value: 1 <= value <= limit)
+_L2_ON = "Penalise all parameters, the batch's final vectors, or (ids) its ID embeddings."
+_NEGATIVES = "Sampled items for each positive (bce) or user (softmax, bpr)."
+_TEMPERATURE = "The loss divides scores by this. With softmax, auto follows the density."
 
 
 @dataclasses.dataclass(frozen=True)
 class ObjectiveConfig(Settings):
-    batch_size: int = setting(1024, _BATCH_SIZE, _up_to(10**7))
+    batch_size: int = setting(1024, _BATCH_SIZE, up_to(10**7))
     user_exponent: float = setting(
         1.0,
         "Users are drawn by degree to this power: 0 is uniform over users, 1 over pairs.",
@@ -52,7 +51,7 @@ class ObjectiveConfig(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class BCEConfig(ObjectiveConfig):
-    negatives: int = setting(4, _NEGATIVES, _up_to(10**5))
+    negatives: int = setting(4, _NEGATIVES, up_to(10**5))
     l2: float = setting(1e-6, _L2, NON_NEGATIVE)
 
     def epoch_size(self, users: int, pairs: int) -> int:
@@ -62,21 +61,36 @@ class BCEConfig(ObjectiveConfig):
 @dataclasses.dataclass(frozen=True)
 class BPRConfig(ObjectiveConfig):
     l2: float = setting(1e-5, _L2, NON_NEGATIVE)
-    l2_on: Literal["parameters", "batch"] = setting(
-        "parameters", "Penalise all parameters, or the batch's final vectors."
-    )
+    l2_on: Literal["parameters", "batch"] = setting("parameters", _L2_ON)
+    temperature: float = setting(1.0, _TEMPERATURE, POSITIVE)
+
+
+@dataclasses.dataclass(frozen=True)
+class VectorBPRConfig(BPRConfig):
+    negatives: int = setting(1, _NEGATIVES, up_to(10**5))
+    l2_on: Literal["parameters", "batch", "ids"] = setting("parameters", _L2_ON)  # type: ignore[assignment]
+    positives: int = setting(1, "A user's items that meet the same negatives, in bpr.", up_to(1024))
+
+    @property
+    def kind(self) -> str | None:
+        shared = self.negatives > 1 or self.positives > 1 or self.l2_on == "ids"
+        return "ngcf_jax.training.shared_bpr:SharedBPR" if shared else None
+
+
+@dataclasses.dataclass(frozen=True)
+class WalkBPRConfig(BPRConfig):
+    hops: int = setting(3, HOPS, up_to(16))
+    kind = "ngcf_jax.training.walk_bpr:WalkBPR"
 
 
 @dataclasses.dataclass(frozen=True)
 class SoftmaxConfig(ObjectiveConfig):
-    negatives: int = setting(1024, _NEGATIVES, _up_to(10**5))
+    negatives: int = setting(1024, _NEGATIVES, up_to(10**5))
     group_size: int = setting(1024, "Users who share one set of negatives.", POSITIVE)
     negative_exponent: float | None = setting(
         0.0, "Negatives are drawn by popularity to this power; auto follows the density.", FRACTION
     )
-    temperature: float | None = setting(
-        0.12, "Cosines are divided by this; auto follows the density.", POSITIVE
-    )
+    temperature: float | None = setting(0.12, _TEMPERATURE, POSITIVE)
     negative_weight: float = setting(1.0, "Weight of the negatives' term, as in BSL.", POSITIVE)
 
     def epoch_size(self, users: int, pairs: int) -> int:
@@ -103,12 +117,22 @@ OBJECTIVES = {
     "softmax": ObjectiveEntry("ngcf_jax.training.objectives:Softmax", SoftmaxConfig),
     "solve": ObjectiveEntry("", Settings),
 }
+# A family's own form of an objective. Its config's `kind`, if any, is the class to use.
+_FORMS: dict[tuple[str, str], type[Settings]] = {
+    ("vectors", "bpr"): VectorBPRConfig,
+    ("walks", "bpr"): WalkBPRConfig,
+}
+
+
+def objective_config(family: str, objective: str) -> type[Settings]:
+    return _FORMS.get((family, objective), OBJECTIVES[objective].config)
 
 
 @dataclasses.dataclass(frozen=True)
 class OptimizerConfig(Settings):
     optimizer: Literal["adam", "sgd"] = setting("adam", "The update rule.")
     learning_rate: float = setting(1e-3, "The learning rate for embeddings.", POSITIVE)
+    beta2: float = setting(0.999, "Adam's memory of squared gradients. Short runs like 0.9.", RATE)
     weight_rate_ratio: float = setting(
         1.0, "The other weights' learning rate, as a multiple of the embeddings'.", NON_NEGATIVE
     )
@@ -158,7 +182,7 @@ class RunConfig(Settings):
     ks: tuple[int, ...] = setting(
         (),
         "List lengths to report. The default is 5,10,20, or 1 to 10 when sampled.",
-        _up_to(1000),
+        up_to(1000),
     )
     select_on: str = setting(
         "", "The validation metric that chooses the step: recall@20, or ndcg@10 when sampled."
@@ -193,7 +217,7 @@ _PROTOCOLS = {
 def setting_groups() -> list[type[Settings]]:
     objectives = [entry.config for entry in OBJECTIVES.values()]
     models = [entry.config for entry in MODELS.values()]
-    return [RunConfig, StageConfig, OptimizerConfig, *objectives, *models]
+    return [RunConfig, StageConfig, OptimizerConfig, *objectives, *_FORMS.values(), *models]
 
 
 def setting_names() -> set[str]:

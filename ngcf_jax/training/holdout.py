@@ -66,15 +66,24 @@ class Holdout:
             return "full ranking (too few items to sample negatives)"
         return "full ranking"
 
-    def test_results(self, scorer: Scorer) -> dict:
-        """Sampled ranking also reports apart the test items that occur in train and the others."""
-        results = {"test": self.test(scorer) if self.test else None}
-        if isinstance(self.test, SampledRanking):
-            seen = item_degrees(self.data.train)[self.test.candidates[:, 0]] > 0
-            for name, cases in {"test_seen_items": seen, "test_unseen_items": ~seen}.items():
-                if cases.any():
-                    results[name] = self.test.only(cases)(scorer) | {"cases": int(cases.sum())}
-        return results
+    def test_results(self, scorer: Scorer) -> tuple[dict, dict[str, np.ndarray]]:
+        """The test metrics and, under full ranking, each test user's recall and NDCG.
+
+        Sampled ranking also reports apart the test items that occur in train and the others.
+        """
+        if self.test is None:
+            return {"test": None}, {}
+        if isinstance(self.test, FullRanking):
+            means, by_user = self.test.measure(scorer)
+            kept = {name: by_user[name] for name in by_user if name.startswith(("recall", "ndcg"))}
+            return {"test": means}, {"user": self.test.users.astype(np.int32), **kept}
+        scores = self.test.scores(scorer)
+        results: dict = {"test": self.test.metrics(scores)}
+        seen = item_degrees(self.data.train)[self.test.candidates[:, 0]] > 0
+        for name, cases in {"test_seen_items": seen, "test_unseen_items": ~seen}.items():
+            if count := int(cases.sum()):
+                results[name] = self.test.only(cases).metrics(scores[cases]) | {"cases": count}
+        return results, {}
 
 
 def _validation_pairs(data: Dataset, run: RunConfig) -> np.ndarray:

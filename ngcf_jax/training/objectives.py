@@ -11,7 +11,7 @@ from jax import Array
 
 from ngcf_jax.data.pairs import Pairs, item_degrees, user_degrees
 from ngcf_jax.errors import InputError
-from ngcf_jax.models.base import Model, Params, is_table
+from ngcf_jax.models.base import Encoded, Model, Params, is_table
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.models.table import imported
 from ngcf_jax.models.vectors import unit
@@ -52,7 +52,7 @@ class Sampled:
 
     @classmethod
     def of(cls, config: ObjectiveConfig, pairs: Pairs) -> Self:
-        return cls(config, _trainable_users(pairs, config))
+        return cls(config, trainable_users(pairs, config))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -91,13 +91,15 @@ class BPR(Sampled):
         self, model: Model, params: Params, graph: Graph, batch: Examples, key: Array
     ) -> Array:
         scores, state = model.run("__call__", params, graph, *batch, key=key)
-        if not self.config.l2:
-            penalty = 0.0
-        elif self.config.l2_on == "batch":
-            penalty = optax.tree.norm(state, squared=True) / (2 * len(batch.users))
-        else:
-            penalty = optax.tree.norm(params, squared=True) / self.config.batch_size
-        return jax.nn.softplus(scores[:, 1] - scores[:, 0]).mean() + self.config.l2 * penalty
+        gaps = (scores[:, :1] - scores[:, 1:]) / self.config.temperature
+        return jax.nn.softplus(-gaps).mean() + self.penalty(params, state)
+
+    def penalty(self, params: Params, state: Encoded) -> Array | float:
+        if not (l2 := self.config.l2):
+            return 0.0
+        if self.config.l2_on == "batch":
+            return l2 * optax.tree.norm(state, squared=True) / (2 * len(jax.tree.leaves(state)[0]))
+        return l2 * optax.tree.norm(params, squared=True) / self.config.batch_size
 
 
 @struct.dataclass
@@ -141,7 +143,7 @@ class Softmax:
         assert config.negative_exponent is not None
         # Adding 1 lets an item that nobody has be drawn, and so be pushed down.
         items = Weighted.by_degree(item_degrees(pairs) + 1, config.negative_exponent)
-        return cls(config, _trainable_users(pairs, config), items)
+        return cls(config, trainable_users(pairs, config), items)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -175,7 +177,7 @@ class Softmax:
 
 
 def build(name: str, config: Settings, pairs: Pairs) -> Objective:
-    return imported(OBJECTIVES[name].kind).of(config, pairs)
+    return imported(getattr(config, "kind", None) or OBJECTIVES[name].kind).of(config, pairs)
 
 
 def has_every_item(pairs: Pairs) -> np.ndarray:
@@ -183,7 +185,7 @@ def has_every_item(pairs: Pairs) -> np.ndarray:
     return user_degrees(pairs) == pairs.shape[1]
 
 
-def _trainable_users(pairs: Pairs, config: ObjectiveConfig) -> Weighted:
+def trainable_users(pairs: Pairs, config: ObjectiveConfig) -> Weighted:
     degrees = np.where(has_every_item(pairs), 0, user_degrees(pairs))
     if not degrees.any():
         raise InputError("Every user has every item, so there is nothing to learn.")

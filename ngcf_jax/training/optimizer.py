@@ -38,7 +38,9 @@ class Optimizer:
         # With 0 transition steps, optax keeps the rate constant.
         rate = optax.exponential_decay(ratio * config.learning_rate, config.half_life, 0.5)
         return optax.chain(
-            optax.scale_by_adam() if config.optimizer == "adam" else optax.identity(),
+            optax.scale_by_adam(b2=config.beta2)
+            if config.optimizer == "adam"
+            else optax.identity(),
             optax.add_decayed_weights(decay) if decay else optax.identity(),
             optax.scale_by_learning_rate(rate),
         )

@@ -9,11 +9,11 @@ from ngcf_jax.errors import InputError, unknown
 from ngcf_jax.models import table
 from ngcf_jax.settings import Settings
 from ngcf_jax.training.configs import (
-    OBJECTIVES,
     ObjectiveConfig,
     OptimizerConfig,
     RunConfig,
     StageConfig,
+    objective_config,
     setting_names,
 )
 from ngcf_jax.training.recipe import PRETRAINED, Recipe
@@ -110,10 +110,12 @@ def resolve(
     shape = {name: value for name, value in vars(last.model).items() if name not in _OWN}
     if fixed := pretrain_settings.keys() & {"pretrain", *shape, *shared}:
         raise InputError(f"{min(fixed)} is set for the whole run, not in pretrain_settings.")
-    earlier = [
-        _stage(source, name, dataset, of_stages | shape | {"pretrain": ()}, pretrain_settings)
-        for name in last.config.pretrain
-    ]
+    earlier = []
+    for name in last.config.pretrain:
+        inherited = of_stages | shape | {"pretrain": ()}
+        if last.config.objective in table.FAMILIES[table.entry(name).family]:
+            inherited["objective"] = last.config.objective
+        earlier.append(_stage(source, name, dataset, inherited, pretrain_settings))
     _refuse_unused(of_stages, [*earlier, last])
     for stage in earlier:
         _refuse_unused(pretrain_settings, [stage])
@@ -130,7 +132,7 @@ def _stage(recipe: Recipe, model: str, dataset: str | None, *layers: Mapping[str
         raise InputError(
             f"The objective of {model} must be {' or '.join(fitting)}, not {objective!r}."
         )
-    groups: list[type[Settings]] = [model_config, OBJECTIVES[objective].config, StageConfig]
+    groups: list[type[Settings]] = [model_config, objective_config(family, objective), StageConfig]
     groups += [] if family == "solved" else [OptimizerConfig]
     facts = (model, family, objective, dataset)
     start = PRETRAINED if (recipe.settings(*facts) | overrides).get("pretrain") else None

@@ -48,6 +48,13 @@ def seen_items(bits: Array, history: RowBlocks, users: Array) -> Array:
     return history.column_at(starts + _below(bits, degrees))
 
 
+def spread_seen_items(key: Array, history: RowBlocks, users: Array, count: int) -> Array:
+    """`count` of each user's own items, evenly spaced along the row from a random start."""
+    starts, degrees = (part[..., None] for part in history.spans(users))
+    first = _below(jax.random.bits(key, degrees.shape, jnp.uint32), degrees)
+    return history.column_at(starts + (first + jnp.arange(count) * degrees // count) % degrees)
+
+
 def unseen_items(bits: Array, history: RowBlocks, users: Array) -> Array:
     """One item that each user lacks, uniformly. Every user must lack one.
 

@@ -5,13 +5,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
-from ngcf_jax.models import ngcf
-from ngcf_jax.models.configs import EmbeddingConfig, LightGCNConfig, NGCFConfig
+from ngcf_jax.models import ngcf, propagation, table
+from ngcf_jax.models.configs import EmbeddingConfig, HistoryConfig, LightGCNConfig, NGCFConfig
 from ngcf_jax.models.graph import symmetric_laplacian
 from ngcf_jax.models.lightgcn import LightGCN
 from ngcf_jax.models.mf import MF
 from ngcf_jax.ops import dropout
+from ngcf_jax.ops.sparse import SparseMatrix
 from tests import reference
 from tests.helpers import from_dense, random_pairs
 
@@ -24,6 +26,9 @@ SUBSETS = {"all": None, "few": np.array([0, 12, 0])}
 def check(model, expected_vectors, nodes, sparse="auto", key=None):
     graph = model.build_graph(PAIRS, sparse)
     params = jax.jit(model.initial_params)(jax.random.key(1), graph)
+    # Off the kinks, where a node without edges meets a bias of 0.
+    random = np.random.default_rng(0)
+    params = jax.tree.map(lambda leaf: leaf + random.normal(0, 0.05, leaf.shape), params)
     picked = slice(None) if nodes is None else nodes
 
     def summary(params):
@@ -50,6 +55,9 @@ def small_ngcf(**settings):
         {"layer_sizes": (2,), "weight_init": "identity"},
         {"layer_sizes": (4, 2, 3, 2), "normalize_layers": True},
         {"variant": "authors", "normalize_layers": True},
+        {"variant": "gcmc"},
+        {"variant": "pinsage"},
+        {"variant": "svdpp", "layer_sizes": (3,), "aggregation": "sum"},
         {"message_dropout": 0.5, "node_dropout": 0.5},  # Off without a key.
     ],
     ids=str,
@@ -64,7 +72,7 @@ def dropout_keys(monkeypatch):
     """Hands NGCF the keys 0, 1, 2, ... in place of Flax's, so that the reference can know them."""
     keys = map(jax.random.key, range(99))
     monkeypatch.setattr(ngcf.NGCF, "make_rng", lambda *_: next(keys))
-    monkeypatch.setattr(ngcf._Layer, "make_rng", lambda *_: next(keys))
+    monkeypatch.setattr(propagation.Layer, "make_rng", lambda *_: next(keys))
 
 
 def mask(seed, rate, rows, columns=0):
@@ -72,13 +80,15 @@ def mask(seed, rate, rows, columns=0):
 
 
 @pytest.mark.usefixtures("dropout_keys")
-@pytest.mark.parametrize("sparse", ["auto", "bcoo"])
 @pytest.mark.parametrize("nodes", SUBSETS.values(), ids=SUBSETS)
-@pytest.mark.parametrize("variant", ["paper", "authors"])
+@pytest.mark.parametrize(
+    ("variant", "sparse"),
+    [("paper", "auto"), ("authors", "auto"), ("gcmc", "bcoo"), ("pinsage", "auto")],
+)
 def test_ngcf_with_dropout(variant, nodes, sparse):
     model = small_ngcf(variant=variant, message_dropout=0.3, node_dropout=0.2)
     ids = jnp.arange(NODES)
-    if variant == "paper":
+    if variant != "authors":
         senders = [np.where(np.eye(NODES), 1, mask(seed, 0.2, ids)) for seed in (1, 3)]
         edges = [mask(2 * layer, 0.3, ids[:, None], ids) * senders[layer] for layer in (0, 1)]
         elements = None
@@ -97,6 +107,58 @@ def test_ngcf_with_dropout(variant, nodes, sparse):
 def test_lightgcn(layers, nodes):
     model = LightGCN(LightGCNConfig(embedding_size=3, layers=layers))
     check(model, lambda params: reference.lightgcn(HISTORY, params, model.config), nodes)
+
+
+@pytest.mark.parametrize("nodes", SUBSETS.values(), ids=SUBSETS)
+@pytest.mark.parametrize(
+    ("name", "layer", "depth", "joined"),
+    [
+        ("gcmc", reference.gcmc_layer, 1, lambda outputs: outputs[-1]),
+        ("pinsage", reference.pinsage_layer, 2, lambda outputs: outputs[-1]),
+        ("spectralcf", reference.spectral_layer, 3, np.hstack),
+    ],
+    ids=["gcmc", "pinsage", "spectralcf"],
+)
+def test_the_other_graph_models(name, layer, depth, joined, nodes):
+    kind = table.entry(name).config
+    assert len(kind().layer_sizes) == depth
+    config = kind(embedding_size=3, embedding_std=0.5, layer_sizes=(4,) * depth)
+
+    def expected(params):
+        return joined(reference.propagated(HISTORY, params, config, layer))
+
+    check(table.build(name, config), expected, nodes)
+
+
+def test_ngcf_svd_is_svd_plus_plus_when_only_users_receive_messages():
+    """The paper's section 2.5.1: p_ui = |N_u|^-1/2 and p_iu = 0."""
+    model = small_ngcf(variant="svdpp", layer_sizes=(3,), aggregation="sum")
+    decay = np.zeros((NODES, NODES), np.float32)
+    decay[:11, 11:] = HISTORY / np.sqrt(np.maximum(HISTORY.sum(1, keepdims=True), 1))
+    graph = model.build_graph(PAIRS).replace(laplacian=SparseMatrix.of(csr_array(decay)))
+    params = model.initial_params(jax.random.key(0), graph)
+
+    svdpp = table.build("svdpp", HistoryConfig(embedding_size=3))
+    p, q = np.split(params["embeddings"], [11])
+
+    def tied(leaf):  # Its history table is the item table, and its biases stay 0.
+        return {p.shape: p, q.shape: q}.get(leaf.shape, leaf)
+
+    theirs = jax.tree.map(tied, svdpp.initial_params(jax.random.key(0), graph))
+    scores = [
+        each.run("score_block", own, graph, each.run("encode", own, graph), jnp.arange(11))
+        for each, own in [(model, params), (svdpp, theirs)]
+    ]
+    np.testing.assert_allclose(*scores, atol=1e-6)
+    np.testing.assert_allclose(scores[0], (p + decay[:11, 11:] @ q) @ q.T, atol=1e-6)
+
+
+def test_a_batch_with_more_rows_than_nodes_gets_the_same_vectors():
+    model = small_ngcf()
+    graph, users, items = model.build_graph(PAIRS), np.arange(40) % 11, np.arange(40) % 14
+    params = model.initial_params(jax.random.key(0), graph)
+    whole, some = (model.run("encode", params, graph, *rows) for rows in [(), (users, items)])
+    chex.assert_trees_all_close(some[:2], (whole.users[users], whole.items[items]), atol=1e-6)
 
 
 def test_mf():

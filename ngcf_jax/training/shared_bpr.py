@@ -1,0 +1,95 @@
+"""BPR for models with one vector a node, estimated from millions of triples a step.
+
+Most uniform negatives already rank far below the positive and teach nothing, so single triples give
+a very noisy gradient. Here a group of users shares its negatives, which one matrix product scores,
+and each of a user's sampled positives meets all of them. The expected loss is that of `BPR`.
+"""
+
+from typing import Any, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import struct
+from jax import Array
+
+from ngcf_jax.data.pairs import Pairs
+from ngcf_jax.models.base import Model, Params
+from ngcf_jax.models.graph import Graph
+from ngcf_jax.ops.blocks import Entries
+from ngcf_jax.training.configs import VectorBPRConfig
+from ngcf_jax.training.objectives import trainable_users
+from ngcf_jax.training.samplers import Weighted, spread_seen_items
+
+_GROUP_SIZE = 64
+
+
+class Triples(NamedTuple):
+    users: Array  # [groups, users in a group]
+    positives: Array  # [groups, users in a group, positives]
+    negatives: Array  # [groups, negatives]
+    weights: Array  # [groups, users in a group, negatives]: 0 for a user's own items.
+
+
+@struct.dataclass
+class SharedBPR:
+    config: Any = struct.field(pytree_node=False)
+    users: Weighted
+
+    @classmethod
+    def of(cls, config: VectorBPRConfig, pairs: Pairs) -> Self:
+        return cls(config, trainable_users(pairs, config))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Groups, and users in a group."""
+        users = -(-self.config.batch_size // self.config.positives)
+        groups = -(-users // _GROUP_SIZE)
+        return groups, -(-users // groups)
+
+    @property
+    def pairs_per_step(self) -> int:
+        groups, size = self.shape
+        return groups * size * (self.config.positives + self.config.negatives)
+
+    def steps_per_epoch(self, pairs: Pairs) -> int:
+        return -(-pairs.nnz // self.config.batch_size)
+
+    def draw(self, key: Array, graph: Graph) -> Triples:
+        """The catalogue is cut into slices, and a group draws one negative from each."""
+        (groups, size), history, keys = self.shape, graph.history.blocks, jax.random.split(key, 3)
+        users = self.users.draw_evenly(keys[0], (groups * size,)).reshape(size, groups).T
+        positives = spread_seen_items(keys[1], history, users, self.config.positives)
+        width = -(-graph.n_items // self.config.negatives)
+        starts = jnp.arange(0, graph.n_items, width)
+        negatives = starts + jax.random.randint(keys[2], (groups, len(starts)), 0, width)
+
+        def strike(unseen: Array, own: Entries) -> Array:
+            slices = own.columns // width
+            drawn = negatives[own.rows // size, slices] == own.columns
+            return unseen.at[own.rows, slices].add(-own.values * drawn)
+
+        unseen = (negatives < graph.n_items).repeat(size, axis=0).astype(jnp.float32)
+        unseen = history.fold_rows(users.ravel(), strike, unseen).reshape(groups, size, -1)
+        expected = (graph.n_items - history.spans(users)[1]) / width
+        negatives = jnp.minimum(negatives, graph.n_items - 1)
+        return Triples(users, positives, negatives, unseen / expected[..., None])
+
+    def loss(self, model: Model, params: Params, graph: Graph, batch: Triples, key: Array) -> Array:
+        state = model.run("encode", params, graph, key=key)
+        users = state.users[batch.users]
+        positives = jnp.sum(users[:, :, None] * state.items[batch.positives], axis=-1)
+        negatives = users @ state.items[batch.negatives].mT
+        gaps = (positives[..., None] - negatives[:, :, None]) / self.config.temperature
+        losses = jnp.sum(jax.nn.softplus(-gaps).mean(axis=2) * batch.weights, axis=-1)
+        if self.config.l2_on == "parameters":
+            penalty = optax.tree.norm(params, squared=True) / self.config.batch_size
+        else:
+            ids = self.config.l2_on == "ids"
+            sides = jnp.split(params["embeddings"], [graph.n_users]) if ids else state[:2]
+            of_users, of_items = (jnp.sum(side**2, axis=1) / 2 for side in sides)
+            of_negatives = jnp.sum(of_items[batch.negatives][:, None] * batch.weights, axis=-1)
+            penalty = jnp.mean(
+                of_users[batch.users] + of_items[batch.positives].mean(axis=-1) + of_negatives
+            )
+        return losses.mean() + self.config.l2 * penalty
