@@ -37,7 +37,7 @@ def _layers(settings: SettingsOf) -> list[Case]:
 def _dropout(settings: SettingsOf) -> list[Case]:
     def case(kind: str, rate: float) -> Case:
         rates = {"message_dropout": 0, "node_dropout": 0} | {f"{kind}_dropout": rate}
-        return _ngcf(settings, 3, f"{kind} {rate}" if rate else "none", **rates)
+        return _ngcf(settings, 1, f"{kind} {rate}" if rate else "none", **rates)
 
     dropped = [case(kind, rate) for kind in ("message", "node") for rate in (0.2, 0.5)]
     return [*dropped, case("node", 0)]
@@ -57,7 +57,9 @@ STUDIES = {
     "ngcf_sparsity": Study("Users by activity", "", _comparison, pages.sparsity, _BOTH),
     "ngcf_depth": Study("NGCF's depth", "layers", _depth, pages.depth, _YELP),
     "ngcf_layers": Study("NGCF-1 with other layers", "layer", _layers, pages.layers, _YELP),
-    "ngcf_dropout": Study("Message and node dropout", "dropout", _dropout, pages.dropout, _GOWALLA),
+    "ngcf_dropout": Study(
+        "Message and node dropout in NGCF-1", "dropout", _dropout, pages.dropout, _GOWALLA
+    ),
     "ngcf_epochs": Study("Recall by epoch", "", _epochs, pages.epochs, _BOTH),
     "ngcf_embeddings": Study("The embeddings", "", _embeddings, pages.embeddings, _GOWALLA),
 }

@@ -42,6 +42,7 @@ class PropagationConfig(VectorConfig):
     weight_init: Literal["xavier", "identity"] = setting(
         "xavier", "How a propagation layer's main weights start."
     )
+    weight_gain: float = setting(1.0, "Those weights start at this times that.", POSITIVE)
 
 
 @dataclasses.dataclass(frozen=True)

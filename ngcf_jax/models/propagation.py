@@ -22,8 +22,12 @@ class Layer(nn.Module):
 
     def main_transform(self, name: str, use_bias: bool = True, **more: object) -> nn.Dense:
         """A transform on the embeddings' main path, which `weight_init` applies to."""
-        identity = self.config.weight_init == "identity"
-        init = _identity if identity else nn.initializers.xavier_uniform()
+
+        def init(key: Array, shape: tuple[int, int], dtype: type) -> Array:
+            if self.config.weight_init == "identity":
+                return self.config.weight_gain * jnp.eye(*shape, dtype=dtype)
+            return self.config.weight_gain * nn.initializers.xavier_uniform()(key, shape, dtype)
+
         return nn.Dense(self.width, use_bias, kernel_init=init, name=name, **more)  # type: ignore[arg-type]
 
     def dropout(
@@ -60,7 +64,3 @@ class PropagationModel(VectorModel):
             else:  # Nothing reads the last layer's other rows.
                 outputs.append(layer(graph.laplacian, embeddings, nodes))
         return outputs
-
-
-def _identity(key: Array, shape: tuple[int, int], dtype: type) -> Array:
-    return jnp.eye(*shape, dtype=dtype)

@@ -12,7 +12,7 @@ from ngcf_jax.settings import FRACTION, NON_NEGATIVE, POSITIVE, RATE, Settings, 
 _BATCH_SIZE = "Positives (bpr), labelled pairs (bce) or users (softmax) in a step."
 _LARGEST_FITTED_BATCH = 1 << 18  # About 2 GB of a tower's activations.
 _L2 = "Weight of the L2 penalty."
-_L2_ON = "Penalise all parameters, the batch's final vectors, or (ids) its ID embeddings."
+_GROUP_SIZE = "Users who share one set of negatives."
 _NEGATIVES = "Sampled items for each positive (bce) or user (softmax, bpr)."
 _TEMPERATURE = "The loss divides scores by this. With softmax, auto follows the density."
 
@@ -61,24 +61,26 @@ class BCEConfig(ObjectiveConfig):
 @dataclasses.dataclass(frozen=True)
 class BPRConfig(ObjectiveConfig):
     l2: float = setting(1e-5, _L2, NON_NEGATIVE)
-    l2_on: Literal["parameters", "batch"] = setting("parameters", _L2_ON)
+    l2_on: Literal["parameters", "batch"] = setting(
+        "parameters", "Penalise all parameters, or the batch's final vectors."
+    )
     temperature: float = setting(1.0, _TEMPERATURE, POSITIVE)
 
 
 @dataclasses.dataclass(frozen=True)
 class VectorBPRConfig(BPRConfig):
     negatives: int = setting(1, _NEGATIVES, up_to(10**5))
-    l2_on: Literal["parameters", "batch", "ids"] = setting("parameters", _L2_ON)  # type: ignore[assignment]
     positives: int = setting(1, "A user's items that meet the same negatives, in bpr.", up_to(1024))
+    group_size: int = setting(64, _GROUP_SIZE, POSITIVE)
 
     @property
     def kind(self) -> str | None:
-        shared = self.negatives > 1 or self.positives > 1 or self.l2_on == "ids"
+        shared = self.negatives > 1 or self.positives > 1
         return "ngcf_jax.training.shared_bpr:SharedBPR" if shared else None
 
 
 @dataclasses.dataclass(frozen=True)
-class WalkBPRConfig(BPRConfig):
+class WalkBPRConfig(VectorBPRConfig):
     hops: int = setting(3, HOPS, up_to(16))
     kind = "ngcf_jax.training.walk_bpr:WalkBPR"
 
@@ -86,7 +88,7 @@ class WalkBPRConfig(BPRConfig):
 @dataclasses.dataclass(frozen=True)
 class SoftmaxConfig(ObjectiveConfig):
     negatives: int = setting(1024, _NEGATIVES, up_to(10**5))
-    group_size: int = setting(1024, "Users who share one set of negatives.", POSITIVE)
+    group_size: int = setting(1024, _GROUP_SIZE, POSITIVE)
     negative_exponent: float | None = setting(
         0.0, "Negatives are drawn by popularity to this power; auto follows the density.", FRACTION
     )

@@ -11,7 +11,7 @@ from jax import Array
 
 from ngcf_jax.data.pairs import Pairs, item_degrees, user_degrees
 from ngcf_jax.errors import InputError
-from ngcf_jax.models.base import Encoded, Model, Params, is_table
+from ngcf_jax.models.base import Model, Params, is_table
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.models.table import imported
 from ngcf_jax.models.vectors import unit
@@ -91,15 +91,14 @@ class BPR(Sampled):
         self, model: Model, params: Params, graph: Graph, batch: Examples, key: Array
     ) -> Array:
         scores, state = model.run("__call__", params, graph, *batch, key=key)
-        gaps = (scores[:, :1] - scores[:, 1:]) / self.config.temperature
-        return jax.nn.softplus(-gaps).mean() + self.penalty(params, state)
-
-    def penalty(self, params: Params, state: Encoded) -> Array | float:
-        if not (l2 := self.config.l2):
-            return 0.0
-        if self.config.l2_on == "batch":
-            return l2 * optax.tree.norm(state, squared=True) / (2 * len(jax.tree.leaves(state)[0]))
-        return l2 * optax.tree.norm(params, squared=True) / self.config.batch_size
+        if not self.config.l2:
+            penalty = 0.0
+        elif self.config.l2_on == "batch":
+            penalty = optax.tree.norm(state, squared=True) / (2 * len(batch.users))
+        else:
+            penalty = optax.tree.norm(params, squared=True) / self.config.batch_size
+        gaps = (scores[:, 0] - scores[:, 1]) / self.config.temperature
+        return jax.nn.softplus(-gaps).mean() + self.config.l2 * penalty
 
 
 @struct.dataclass

@@ -21,8 +21,6 @@ from ngcf_jax.training.configs import VectorBPRConfig
 from ngcf_jax.training.objectives import trainable_users
 from ngcf_jax.training.samplers import Weighted, spread_seen_items
 
-_GROUP_SIZE = 64
-
 
 class Triples(NamedTuple):
     users: Array  # [groups, users in a group]
@@ -44,7 +42,7 @@ class SharedBPR:
     def shape(self) -> tuple[int, int]:
         """Groups, and users in a group."""
         users = -(-self.config.batch_size // self.config.positives)
-        groups = -(-users // _GROUP_SIZE)
+        groups = -(-users // self.config.group_size)
         return groups, -(-users // groups)
 
     @property
@@ -59,7 +57,7 @@ class SharedBPR:
         """The catalogue is cut into slices, and a group draws one negative from each."""
         (groups, size), history, keys = self.shape, graph.history.blocks, jax.random.split(key, 3)
         users = self.users.draw_evenly(keys[0], (groups * size,)).reshape(size, groups).T
-        positives = spread_seen_items(keys[1], history, users, self.config.positives)
+        positives = self.positives(keys[1], graph, users)
         width = -(-graph.n_items // self.config.negatives)
         starts = jnp.arange(0, graph.n_items, width)
         negatives = starts + jax.random.randint(keys[2], (groups, len(starts)), 0, width)
@@ -75,19 +73,24 @@ class SharedBPR:
         negatives = jnp.minimum(negatives, graph.n_items - 1)
         return Triples(users, positives, negatives, unseen / expected[..., None])
 
+    def positives(self, key: Array, graph: Graph, users: Array) -> Array:
+        return spread_seen_items(key, graph.history.blocks, users, self.config.positives)
+
+    def losses(self, gaps: Array) -> Array:
+        """Each negative's loss, from how far each positive leads it: [..., positives, negatives]."""
+        return jax.nn.softplus(-gaps).mean(axis=-2)
+
     def loss(self, model: Model, params: Params, graph: Graph, batch: Triples, key: Array) -> Array:
         state = model.run("encode", params, graph, key=key)
         users = state.users[batch.users]
         positives = jnp.sum(users[:, :, None] * state.items[batch.positives], axis=-1)
         negatives = users @ state.items[batch.negatives].mT
         gaps = (positives[..., None] - negatives[:, :, None]) / self.config.temperature
-        losses = jnp.sum(jax.nn.softplus(-gaps).mean(axis=2) * batch.weights, axis=-1)
+        losses = jnp.sum(self.losses(gaps) * batch.weights, axis=-1)
         if self.config.l2_on == "parameters":
             penalty = optax.tree.norm(params, squared=True) / self.config.batch_size
         else:
-            ids = self.config.l2_on == "ids"
-            sides = jnp.split(params["embeddings"], [graph.n_users]) if ids else state[:2]
-            of_users, of_items = (jnp.sum(side**2, axis=1) / 2 for side in sides)
+            of_users, of_items = (jnp.sum(side**2, axis=1) / 2 for side in state[:2])
             of_negatives = jnp.sum(of_items[batch.negatives][:, None] * batch.weights, axis=-1)
             penalty = jnp.mean(
                 of_users[batch.users] + of_items[batch.positives].mean(axis=-1) + of_negatives

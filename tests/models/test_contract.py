@@ -22,14 +22,27 @@ NARROW = {
 }
 
 
-@pytest.fixture(scope="module", params=table.MODELS)
-def name(request):
+# NGCF-1's other layers, and NGCF-SVD, by the names that they have in these tests.
+VARIANTS = {
+    f"ngcf_{name}": {"layer_sizes": (8,), "variant": name} for name in ("svdpp", "gcmc", "pinsage")
+} | {"ngcf_svd": {"layer_sizes": (8,), "variant": "svdpp", "aggregation": "sum"}}
+
+
+@pytest.fixture(scope="module", params=[*table.MODELS, *VARIANTS])
+def case(request):
     return request.param
 
 
-def settings_of(name):
+@pytest.fixture(scope="module")
+def name(case):
+    return "ngcf" if case in VARIANTS else case
+
+
+@pytest.fixture(scope="module")
+def settings(name, case):
     _, config, family = table.entry(name)
     settings = {key: value for key, value in NARROW.items() if key in config.names()}
+    settings |= VARIANTS.get(case, {})
     if family == "towers":
         settings |= {
             "batch_size": 512,
@@ -48,8 +61,8 @@ def settings_of(name):
 
 
 @pytest.fixture(scope="module")
-def fitted(name):
-    return ngcf_jax.fit(SMALL, name, max_steps=200, **settings_of(name))
+def fitted(name, settings):
+    return ngcf_jax.fit(SMALL, name, max_steps=200, **settings)
 
 
 def test_learns_the_communities(name, fitted):
@@ -96,11 +109,9 @@ def test_a_model_without_user_ids_gives_a_users_history_that_users_list(name, fi
 
 
 @only_cpu
-def test_resumes_exactly(name, fitted, tmp_path):
-    ngcf_jax.fit(SMALL, name, max_steps=7, out=tmp_path, **settings_of(name))
-    resumed = ngcf_jax.fit(
-        SMALL, name, max_steps=200, out=tmp_path, resume=True, **settings_of(name)
-    )
+def test_resumes_exactly(name, settings, fitted, tmp_path):
+    ngcf_jax.fit(SMALL, name, max_steps=7, out=tmp_path, **settings)
+    resumed = ngcf_jax.fit(SMALL, name, max_steps=200, out=tmp_path, resume=True, **settings)
     chex.assert_trees_all_equal(resumed.trained.params, fitted.trained.params)
 
 

@@ -59,28 +59,28 @@ def test_a_shared_negative_that_the_user_has_counts_for_nothing():
 
 def test_walks_reach_each_item_as_often_as_the_transition_matrix_says():
     objective = objectives.build("bpr", WalkBPRConfig(batch_size=60_000), PAIRS)
-    users, items = map(np.asarray, jax.jit(objective.draw)(jax.random.key(0), GRAPH))
+    batch = jax.jit(objective.draw)(jax.random.key(0), GRAPH)
+    users, items = np.ravel(batch.users), np.reshape(batch.positives, (-1, 3))
     out, back = (side / np.maximum(side.sum(1, keepdims=True), 1) for side in (HISTORY, HISTORY.T))
     expected = HISTORY / PAIRS.nnz
     for hop in range(3):
         counts = np.bincount(users * 11 + items[:, hop], minlength=88).reshape(8, 11)
         np.testing.assert_allclose(counts / len(users), expected, atol=0.004)
         expected = expected @ back @ out
-    assert not HISTORY[users[:, None], items[:, 3:]].any()
 
 
 def test_the_kth_item_weighs_one_over_k_and_is_skipped_when_far_ahead():
-    objective = objectives.build("bpr", WalkBPRConfig(batch_size=32, l2=0), PAIRS)
+    objective = objectives.build("bpr", WalkBPRConfig(batch_size=32, l2=0, group_size=1), PAIRS)
     found, batch = jax.jit(loss_and_gradient)(objective, jax.random.key(0))
     skipped = []
 
     def expected(params):
         users, items, total = *np.split(params["embeddings"], [8]), 0
-        for u, row in zip(*map(np.asarray, batch), strict=True):
+        for [u], [walk], [j], [[weight]] in zip(*map(np.asarray, batch), strict=True):
             for k in (1, 2, 3):
-                gap = users[u] @ (items[row[k - 1]] - items[row[k + 2]])
+                gap = users[u] @ (items[walk[k - 1]] - items[j])
                 skipped.append(gap.real > 1 / k)
-                total += 0 if skipped[-1] else np.log(1 + np.exp(-gap)) / k
+                total += 0 if skipped[-1] else weight * np.log(1 + np.exp(-gap)) / k
         return total / 32
 
     both = expected(PARAMS), reference.gradient(expected, PARAMS)
