@@ -1,7 +1,8 @@
 """Results as Markdown tables."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from experiments.studies import Measured
 
@@ -33,6 +34,12 @@ def against_published(
             for row, given in zip(rows, theirs, strict=True)
         ],
     }
+
+
+def of_rows(title: str, rows: dict[str, dict], text: Callable[[Any], str] = str) -> str:
+    names = next(iter(rows.values()))
+    cells = {name: [text(row[name]) for row in rows.values()] for name in names}
+    return markdown({title: list(rows)} | cells)
 
 
 def markdown(columns: Columns) -> str:

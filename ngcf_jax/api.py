@@ -6,18 +6,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import jax
-
 from ngcf_jax import progress
 from ngcf_jax.data import inputs
 from ngcf_jax.data.dataset import Dataset, count_notes
 from ngcf_jax.errors import InputError
 from ngcf_jax.evaluation.ranking import Scorer
-from ngcf_jax.ops import runtime
+from ngcf_jax.ops import hosts, runtime, sharding
+from ngcf_jax.ops.configs import DeviceConfig
 from ngcf_jax.recommender.recommender import Recommender
 from ngcf_jax.recommender.trained import Trained
 from ngcf_jax.stopwatch import Stopwatch
-from ngcf_jax.training import objectives, report, stages
+from ngcf_jax.training import memory, objectives, report, stages
 from ngcf_jax.training.holdout import Holdout
 from ngcf_jax.training.plan import Plan, resolve
 from ngcf_jax.training.run_folder import RunFolder
@@ -56,20 +55,22 @@ def fit(
     Raises:
         InputError: The data, a setting or `out` cannot be used.
     """
+    where = {name: settings.pop(name) for name in DeviceConfig.names() if name in settings}
     plan = resolve(model, str(recipe), dataset, settings, pretrain_settings)
     if resume and out is None:
         raise InputError("To resume, give the run's folder as `out`.")
-    clock = Stopwatch()
+    devices, clock = hosts.connect(DeviceConfig(**where)), Stopwatch()
     with clock.timing("read"):
         timed = plan.run.protocol == "sampled"
         loaded = inputs.load(data, test_data, dataset, data_dir, plan.data, plan.run.seed, timed)
     folder = None if out is None else RunFolder(Path(out).expanduser())
-    with folder.locked() if folder else contextlib.nullcontext():
+    with sharding.using(devices), contextlib.ExitStack() as held:
         if folder:
-            folder.check_free(resume, overwrite)
+            hosts.on_first(lambda: held.enter_context(folder.locked()))
+            hosts.on_first(lambda: folder.check_free(resume, overwrite))
         trained = _experiment(plan, loaded, folder, resume, clock)
         if folder:
-            trained.write(folder.path)
+            hosts.on_first(lambda: trained.write(folder.path))
     return Recommender(trained)
 
 
@@ -81,14 +82,18 @@ def _experiment(
     data = dataclasses.replace(data, notes=data.notes + notes)
     for note in (f"{data.label}: {data}.", *data.notes):
         progress.note(note)
+    identity = {"the data": f"{data} (fingerprint {data.fingerprint()})"}
+    hosts.check_same(repr((plan, identity, folder is None)), "data and settings")
     with clock.timing("prepare"):
         holdout = Holdout.of(data, plan.run)
         plan = dataclasses.replace(plan, run=holdout.run).fitted_to(data.train)
         prepared = stages.prepare(plan, data.train, holdout.kept)
         validation = stages.validation_sample(prepared, holdout)
+    with clock.timing("compile"):
+        memory.check(prepared)
     if folder:
-        identity = plan.identity() | {"the data": f"{data} (fingerprint {data.fingerprint()})"}
-        folder.begin(identity, {each.stage.name: each.max_steps for each in prepared}, resume)
+        limits = {each.stage.name: each.max_steps for each in prepared}
+        hosts.on_first(lambda: folder.begin(plan.identity() | identity, limits, resume))
     steps = ", then ".join(f"{stage.name} with {stage.config.objective}" for stage in plan.stages)
     progress.note(f"Recipe {plan.recipe}: {steps}, on {runtime.device()['kind']}.")
 
@@ -112,18 +117,18 @@ def _experiment(
     with clock.timing("test"):
         popularity = report.of_popularity(holdout, validation, each.selection.graph, task.graph)
     with clock.timing("prepare"):
-        params, state = jax.device_get((scorer.params, scorer.with_id_map().state))
+        params, state = sharding.to_host((scorer.params, scorer.with_id_map().state))
 
     last = plan.stages[-1]
     result = reports.pop(last.name) | {
         "popularity": popularity,
         "pretraining": reports,
-        "protocol": report.of_protocol(holdout, validation),
+        "protocol": report.of_protocol(holdout, validation, stages.interval(each, validation)),
         "seconds": clock.report(),
         "data": data.summary(),
         "config": plan.settings(),
         "versions": runtime.versions(),
-        "device": runtime.device(),
+        "device": runtime.device() | {"sparse": task.graph.history.form},
     }
     progress.note(report.verdict(result))
     pairs = data.train if refitted else holdout.kept

@@ -5,6 +5,7 @@ import pytest
 
 # Most tests compile for longer than they run, and check nothing that optimisation changes.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+os.environ["XLA_FLAGS"] += " --xla_force_host_platform_device_count=4"
 # On a GPU, tests compare float32 results and share the card with their own subprocesses.
 os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

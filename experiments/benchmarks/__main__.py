@@ -1,18 +1,16 @@
 """Time ngcf-jax and its peers on whatever device JAX finds, and print the ratios."""
 
 import os
-from pathlib import Path
 
 from absl import flags
 
 from experiments import published
 from experiments.benchmarks import new_users, ours, peer_runner, reading, report, serving
-from ngcf_jax import files, progress
+from ngcf_jax import progress
 from ngcf_jax.cli import program
 from ngcf_jax.data.dataset import Dataset
 from ngcf_jax.data.named import load_named
 from ngcf_jax.errors import unknown
-from ngcf_jax.ops import runtime
 
 _PARTS = ["run", "peers", "steps", "accuracy", "new_users", "reading"]
 _SUITES = ["graph", "pairs", "lists"]
@@ -48,9 +46,7 @@ def run(values: flags.FlagValues) -> None:
         # The graph models and lists are timed only on the NGCF paper's kind of data.
         suites = set(values.suites) - (set() if data.negatives is None else {"graph", "lists"})
         if "peers" in values.parts:
-            python = Path(values.peers_python or peer_runner.ensure_venv()).absolute()
-            device = "cuda" if runtime.device()["platform"] == "gpu" else "cpu"
-            results[name]["peers"] = peer_runner.measure(python, data, device, suites)
+            results[name]["peers"] = peer_runner.measure(values.peers_python, data, suites)
         results[name]["ours"] |= _ours(name, data, values.parts, suites)
         if "new_users" in values.parts and name in values.datasets[:1]:
             results[name]["new_users"] = {
@@ -58,14 +54,8 @@ def run(values: flags.FlagValues) -> None:
                 for model in values.new_user_models
             }
         print(report.table(name, results[name]), end="\n\n", flush=True)
-        _save(values.json, results)
-    _save(values.json, results)
-
-
-def _save(path: str | None, results: dict) -> None:
-    if path:
-        machine = {"device": runtime.device(), "versions": runtime.versions()}
-        files.write_json(Path(path), machine | results)
+        report.save(values.json, results)
+    report.save(values.json, results)
 
 
 def _ours(name: str, data: Dataset, parts: list[str], suites: set[str]) -> dict[str, float | None]:

@@ -1,5 +1,6 @@
 """ngcf-jax's side of the benchmark."""
 
+import functools
 import json
 import math
 import tempfile
@@ -26,14 +27,18 @@ _PAPER_SETTINGS: dict[str, object] = {
 _STEPS_BETWEEN_LOOKS = 5
 
 
-def graph_model_seconds(data: Dataset) -> dict[str, float]:
-    def step_of(model: str, recipe: str, **settings: object) -> float:
-        return _step_seconds(*_start(data, model, recipe, **_PAPER_SETTINGS, **settings))
+def paper_step_seconds(data: Dataset, model: str, recipe: str, **settings: object) -> float:
+    return step_seconds(*start(data, model, recipe, **_PAPER_SETTINGS, **settings))
 
-    task, state = _start(data, "ngcf", "authors", **_PAPER_SETTINGS)
+
+def graph_model_seconds(data: Dataset) -> dict[str, float]:
+    step_of = functools.partial(paper_step_seconds, data)
+    task, state = start(data, "ngcf", "authors", **_PAPER_SETTINGS)
     test = FullRanking.of(task.graph.history.blocks, data.test, (protocol.K,))
     return {
-        "ngcf_paper_step": step_of("ngcf", "paper"),
+        "ngcf_paper_step": (paper := step_of("ngcf", "paper")),
+        "ngcf_epoch": paper * math.ceil(data.train.nnz / protocol.BATCH_SIZE),
+        "ngcf_bfloat16_step": step_of("ngcf", "paper", precision="bfloat16"),
         "ngcf_authors_step": step_of("ngcf", "authors"),
         "ngcf_bcoo_step": step_of("ngcf", "paper", sparse="bcoo"),
         "lightgcn_step": step_of("lightgcn", "paper", layers=protocol.LAYERS),
@@ -54,15 +59,15 @@ def pair_model_seconds(data: Dataset) -> dict[str, float]:
     }
     seconds = {}
     for model, own in {"mf": {}, "neumf": neumf}.items():
-        task, state = _start(data, model, "paper", **_PAPER_SETTINGS | {"l2": 0} | own)
+        task, state = start(data, model, "paper", **_PAPER_SETTINGS | {"l2": 0} | own)
         assert task.optimizer is not None
         steps = task.optimizer.steps_per_epoch
         seconds[f"{model}_adam"] = steps * _adam_seconds(state.params)
-        seconds[f"{model}_epoch"] = steps * _step_seconds(task, state)
+        seconds[f"{model}_epoch"] = steps * step_seconds(task, state)
     return seconds
 
 
-def _step_seconds(task: loop.Task, state: step.TrainState) -> float:
+def step_seconds(task: loop.Task, state: step.TrainState) -> float:
     """One step with its sampling, in dispatches as long as the training loop's."""
 
     def run(count: int) -> None:
@@ -90,14 +95,14 @@ def _adam_seconds(params: Params, passes: int = 200) -> float:
 
 def seconds_to_recall(data: Dataset, recall: float, max_steps: int = 200) -> float | None:
     """Training time of the default NGCF until its test recall is `recall`. It chooses nothing."""
-    task, state = _start(data, "ngcf", "fast")
+    task, state = start(data, "ngcf", "fast")
     test = FullRanking.of(task.graph.history.blocks, data.test, (protocol.K,))
     state, _ = jax.block_until_ready(step.train_steps(*task, state, 0))
     seconds = 0.0
     while state.step < max_steps:
-        start = time.perf_counter()
+        began = time.perf_counter()
         state, _ = jax.block_until_ready(step.train_steps(*task, state, _STEPS_BETWEEN_LOOKS))
-        seconds += time.perf_counter() - start
+        seconds += time.perf_counter() - began
         if (
             test(Scorer.of(task.model, state.trained_params, task.graph))[f"recall@{protocol.K}"]
             >= recall
@@ -118,7 +123,7 @@ def default_run(model: str, dataset: str, data_dir: str) -> dict:
     return {"seconds": seconds, "peak_gb": peak_gb, "phases": result["seconds"], **kept}
 
 
-def _start(
+def start(
     data: Dataset, model: str, recipe: str, **settings: object
 ) -> tuple[loop.Task, step.TrainState]:
     resolved = plan.resolve(model, recipe, data.label, settings)

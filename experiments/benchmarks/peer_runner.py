@@ -4,6 +4,7 @@ import json
 import subprocess
 import tempfile
 import venv
+from collections.abc import Collection
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +12,7 @@ import scipy.sparse
 
 from ngcf_jax import InputError, progress
 from ngcf_jax.data.dataset import Dataset
+from ngcf_jax.ops import runtime
 
 JOBS = [
     ("graph", "recbole"),
@@ -37,15 +39,19 @@ def ensure_venv() -> Path:
     return python
 
 
-def measure(python: Path, data: Dataset, device: str, suites: set[str]) -> dict[str, dict]:
-    """Seconds by peer and job. A peer that fails is reported and has no figures."""
+def measure(
+    python: str | Path | None, data: Dataset, suites: Collection[str], without: Collection[str] = ()
+) -> dict[str, dict]:
+    """Seconds by peer and job, on JAX's kind of device. A peer that fails has no figures."""
+    python = Path(python or ensure_venv()).absolute()
+    device = "cuda" if runtime.device()["platform"] == "gpu" else "cpu"
     if not python.is_file():
         raise InputError(f"There is no Python at {python}.")
     seconds: dict[str, dict] = {}
     with tempfile.TemporaryDirectory() as folder:
         scipy.sparse.save_npz(f"{folder}/train.npz", data.train)
         scipy.sparse.save_npz(f"{folder}/test.npz", data.test)
-        for suite, peer in (job for job in JOBS if job[0] in suites):
+        for suite, peer in (job for job in JOBS if job[0] in suites and job[1] not in without):
             progress.note(f"Timing {peer}'s {suite} models on {data.label}.")
             command = [
                 str(python),

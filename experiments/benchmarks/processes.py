@@ -14,11 +14,17 @@ class Finished(NamedTuple):
     output: str
 
 
-def python(*arguments: object, environment: Mapping[str, str] = {}) -> Finished:
+def python(
+    *arguments: object, environment: Mapping[str, str] = {}, quiet: bool = False
+) -> Finished:
     command = [sys.executable, *map(str, arguments)]
     start = time.perf_counter()
     with subprocess.Popen(
-        command, env={**os.environ, **environment}, stdout=subprocess.PIPE, text=True
+        command,
+        env={**os.environ, **environment},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL if quiet else None,
+        text=True,
     ) as process:
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)

@@ -1,10 +1,17 @@
 """One data set's measurements as a Markdown table of ratios."""
 
+from pathlib import Path
+
+from ngcf_jax import files
+from ngcf_jax.ops import runtime
+
 # Our job's key and title, and the peers' job that it is set against.
 _ROWS = [
     ("ngcf_paper_step", "NGCF step, `paper`", "ngcf_step"),
     ("ngcf_authors_step", "NGCF step, `authors`", "ngcf_step"),
     ("ngcf_bcoo_step", "NGCF step, `paper`, `--sparse=bcoo`", "ngcf_step"),
+    ("ngcf_bfloat16_step", "NGCF step, `paper`, `--precision=bfloat16`", "ngcf_step"),
+    ("ngcf_epoch", "NGCF epoch, `paper`", ""),
     ("lightgcn_step", "LightGCN step", "lightgcn_step"),
     ("evaluation", "Full evaluation", "evaluation"),
     ("mf_epoch", "MF-BPR epoch", "mf_epoch"),
@@ -41,6 +48,12 @@ _PEER_NAMES = {
 }
 
 
+def save(path: str | None, results: dict) -> None:
+    if path:
+        machine = {"device": runtime.device(), "versions": runtime.versions()}
+        files.write_json(Path(path), machine | results)
+
+
 def table(name: str, measured: dict) -> str:
     ours = measured["ours"]
     lines = [
@@ -52,11 +65,11 @@ def table(name: str, measured: dict) -> str:
             lines.append(f"| {title} | not reached | |")
         elif key in ours:
             cells = [
-                f"{_PEER_NAMES[peer]} {_time(jobs[job])}, **{jobs[job] / ours[key]:.1f}x**"
+                f"{_PEER_NAMES[peer]} {duration(jobs[job])}, **{jobs[job] / ours[key]:.1f}x**"
                 for peer, jobs in measured["peers"].items()
                 if job in jobs
             ]
-            lines.append(f"| {title} | {_time(ours[key])} | {'; '.join(cells)} |")
+            lines.append(f"| {title} | {duration(ours[key])} | {'; '.join(cells)} |")
             if f"{key}_gb" in ours:
                 lines.append(f"| Its peak memory | {ours[f'{key}_gb']:.2f} GB | |")
     for model, recall in measured.get("new_users", {}).items():
@@ -71,5 +84,5 @@ def table(name: str, measured: dict) -> str:
     return "\n".join(lines)
 
 
-def _time(seconds: float) -> str:
+def duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:,.1f} s"

@@ -20,23 +20,24 @@ def define(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     from ngcf_jax import api
-    from ngcf_jax.ops import runtime
+    from ngcf_jax.ops import hosts, runtime
 
     runtime.use_compilation_cache()
     out = values.out or _default_out(values)
-    recommender = api.fit(
-        values.data,
-        values.model,
-        test_data=values.test_data,
-        dataset=values.dataset,
-        data_dir=values.data_dir,
-        recipe=values.recipe,
-        out=out,
-        resume=values.resume,
-        overwrite=values.overwrite,
-        pretrain_settings=training_flags.pretrain_settings(values),
-        **training_flags.settings(values),
-    )
+    with hosts.ending_with_the_others():
+        recommender = api.fit(
+            values.data,
+            values.model,
+            test_data=values.test_data,
+            dataset=values.dataset,
+            data_dir=values.data_dir,
+            recipe=values.recipe,
+            out=out,
+            resume=values.resume,
+            overwrite=values.overwrite,
+            pretrain_settings=training_flags.pretrain_settings(values),
+            **training_flags.settings(values),
+        )
     print(_summary(recommender.result))
     print(f"Saved the model and result.json in {out}.", file=sys.stderr)
 

@@ -11,6 +11,7 @@ from absl import flags
 from ngcf_jax.data.configs import DataConfig
 from ngcf_jax.data.sources import NAMES
 from ngcf_jax.models.table import MODELS
+from ngcf_jax.ops.configs import DeviceConfig
 from ngcf_jax.settings import Settings
 from ngcf_jax.training.configs import setting_groups, setting_names
 from ngcf_jax.training.recipe import BUILT_IN
@@ -30,7 +31,7 @@ def define(values: flags.FlagValues) -> None:
         ("recipe", "fast", f"Gives the training settings: {', '.join(BUILT_IN)} or a .toml file."),
     ]:
         flags.DEFINE_string(name, default, about, values)
-    define_settings(values, [DataConfig, *setting_groups()])
+    define_settings(values, [DataConfig, DeviceConfig, *setting_groups()])
     flags.DEFINE_multi_string(
         "pretrain_settings", [], "NAME=VALUE for the pre-training stage. Repeat for more.", values
     )
@@ -48,7 +49,7 @@ def define_settings(values: flags.FlagValues, groups: Iterable[type[Settings]]) 
 
 def settings(values: flags.FlagValues) -> dict[str, Any]:
     """Those that were given."""
-    names = sorted({*setting_names(), *DataConfig.names()} & set(values))
+    names = sorted({*setting_names(), *DataConfig.names(), *DeviceConfig.names()} & set(values))
     return {name: values[name].value for name in names if values[name].present}
 
 

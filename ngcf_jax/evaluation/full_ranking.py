@@ -14,6 +14,7 @@ from ngcf_jax import progress
 from ngcf_jax.data.pairs import Pairs, user_degrees
 from ngcf_jax.evaluation.metrics import PER_USER
 from ngcf_jax.evaluation.ranking import Scorer
+from ngcf_jax.ops import sharding
 from ngcf_jax.ops.blocks import RowBlocks
 
 _USERS_PER_CALL = 2048
@@ -77,7 +78,7 @@ class FullRanking:
 def _metrics(
     relevant: RowBlocks, users: Array, items: Array, ks: tuple[int, ...]
 ) -> dict[str, Array]:
-    hits = relevant.contains(users[:, None], items).astype(jnp.float32)
+    hits = sharding.copied(relevant.contains(users[:, None], items).astype(jnp.float32))
     hits = jnp.pad(hits, ((0, 0), (0, max(ks) - hits.shape[1])))  # A catalogue smaller than k.
     _, counts = relevant.spans(users)
     return {

@@ -13,6 +13,7 @@ from jax import Array, lax
 from ngcf_jax.errors import InputError
 from ngcf_jax.models.base import Encoded, Model, Params
 from ngcf_jax.models.graph import Graph
+from ngcf_jax.ops import sharding
 from ngcf_jax.ops.blocks import Entries, RowBlocks
 from ngcf_jax.ops.topk import top_k
 
@@ -37,13 +38,13 @@ class Lists(NamedTuple):
 @functools.partial(jax.jit, static_argnums=0)
 def encode(model: Model, params: Params, graph: Graph) -> Encoded:
     with jax.default_matmul_precision("highest"):
-        return model.run("encode", params, graph)
+        return sharding.spread(model.run("encode", sharding.whole(params), graph))
 
 
 @functools.partial(jax.jit, static_argnums=0)
 def _fit_id_map(model: Model, params: Params, graph: Graph, state: Encoded) -> Array | None:
     with jax.default_matmul_precision("highest"):
-        return model.run("fit_id_map", params, graph, state)
+        return sharding.copied(model.run("fit_id_map", *sharding.whole((params, graph, state))))
 
 
 class Scorer(NamedTuple):
@@ -75,9 +76,10 @@ class Scorer(NamedTuple):
         A tie goes against the pairs in `losing_ties`, and otherwise to the lower item number.
         """
         n_users, n_items = self.graph.history.shape
+        devices = sharding.count()  # Each ranks its share of a block's users.
         affordable = 1 << max((_SCORES_PER_BLOCK // n_items).bit_length() - 1, 0)
-        block = min(affordable, self.model.users_per_block, n_users)
-        k, cost = min(k, n_items), block * n_items * self.model.pair_cost()
+        block = min(affordable, self.model.users_per_block, -(-n_users // devices)) * devices
+        k, cost = min(k, n_items), block * n_items * self.model.pair_cost() // devices
         blocks = math.ceil(
             min(n_users / block, _RESULTS_PER_CALL / (block * k), _COST_PER_CALL / cost)
         )
@@ -106,10 +108,13 @@ def _rank(
     allowed: Array | None,
 ) -> tuple[Array, Array]:
     """Ranks for the first `blocks` rows of `users`, a count that can change without a compile."""
+    params, state = sharding.whole((params, state))
+    state = state._replace(items=sharding.copied(state.items))
 
     def rank_block(block: Array, ranked: tuple[Array, Array]) -> tuple[Array, Array]:
         with jax.default_matmul_precision("highest"):
-            scores = model.run("score_block", params, graph, state, users[block])
+            own = sharding.split(users[block])
+            scores = sharding.split(model.run("score_block", params, graph, state, own))
         finite = jnp.isfinite(scores.sum(axis=1, keepdims=True))
         if losing_ties is not None:
             scores = losing_ties.fold_rows(users[block], _lower_slightly, scores)
@@ -117,12 +122,13 @@ def _rank(
             scores = jnp.where(allowed, scores, -jnp.inf)
         if seen is not None:
             scores = seen.fold_rows(users[block], _exclude, scores)
-        best, items = top_k(scores, k)
+        best, items = sharding.on_each(functools.partial(top_k, k=k), sharding.SHARED_OUT)(scores)
         best = jnp.where(finite, best, jnp.nan)
         return ranked[0].at[block].set(best), ranked[1].at[block].set(items)
 
     shape = (*users.shape, k)
-    return lax.fori_loop(0, blocks, rank_block, (jnp.zeros(shape), jnp.zeros(shape, jnp.int32)))
+    empty = jnp.zeros(shape), jnp.zeros(shape, jnp.int32)
+    return sharding.copied(lax.fori_loop(0, blocks, rank_block, empty))
 
 
 def _exclude(scores: Array, pairs: Entries) -> Array:

@@ -12,6 +12,7 @@ from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.evaluation.ranking import NonFiniteScores, Scorer
 from ngcf_jax.models.base import Encoded, Model, Params
 from ngcf_jax.models.graph import Graph
+from ngcf_jax.ops import sharding
 
 _CASES_PER_CALL = 2048
 _CASES_PER_CHUNK = 32
@@ -77,8 +78,9 @@ def _score(
         users.reshape(-1, _CASES_PER_CHUNK),
         items.reshape(-1, _CASES_PER_CHUNK, items.shape[1]),
     )
+    (params, state), chunks = sharding.whole((params, state)), sharding.split(chunks, axis=1)
     with jax.default_matmul_precision("highest"):
         scores = jax.lax.map(
             lambda chunk: model.run("score_pairs", params, graph, state, *chunk), chunks
         )
-    return scores.reshape(items.shape)
+    return sharding.copied(scores.reshape(items.shape))

@@ -138,5 +138,5 @@ class Model(nn.Module):
 
 
 def is_table(path: tuple) -> bool:
-    """Whether the parameter at this path in `Params` has a row for each user or item."""
-    return path[-1].key == "embeddings"
+    """Whether the leaf at this path in `Params`, or in a state, has a row for each user or item."""
+    return getattr(path[-1], "key", None) == "embeddings"

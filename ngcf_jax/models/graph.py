@@ -27,25 +27,25 @@ class Graph:
 
 def symmetric_laplacian(pairs: Pairs) -> BCOO:
     """D^-1/2 A D^-1/2: the NGCF paper's equation 8."""
-    adjacency = _adjacency(pairs)
-    scale = scipy.sparse.diags_array(np.maximum(adjacency.sum(axis=1), 1) ** -0.5)
-    return to_bcoo(scale @ adjacency @ scale)
+    edges = adjacency(pairs)
+    scale = scipy.sparse.diags_array(np.maximum(edges.sum(axis=1), 1) ** -0.5)
+    return to_bcoo(scale @ edges @ scale)
 
 
 def mean_laplacian(pairs: Pairs) -> BCOO:
     """D^-1 A: the mean over a node's neighbours."""
-    return _row_means(_adjacency(pairs))
+    return _row_means(adjacency(pairs))
 
 
 def looped_mean_laplacian(pairs: Pairs) -> BCOO:
     """D^-1 (A + I): the mean over a node and its neighbours, as in the NGCF authors' code."""
     loops = scipy.sparse.eye_array(sum(pairs.shape), dtype=np.float32)
-    return _row_means(_adjacency(pairs) + loops)
+    return _row_means(adjacency(pairs) + loops)
 
 
 def _row_means(matrix: scipy.sparse.csr_array) -> BCOO:
     return to_bcoo(scipy.sparse.diags_array(1 / np.maximum(matrix.sum(axis=1), 1)) @ matrix)
 
 
-def _adjacency(pairs: Pairs) -> scipy.sparse.csr_array:
+def adjacency(pairs: Pairs) -> scipy.sparse.csr_array:
     return scipy.sparse.block_array([[None, pairs], [pairs.T, None]], format="csr")

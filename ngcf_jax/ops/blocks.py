@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple, Self, TypeVar
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy.sparse
 from flax import struct
 from jax import Array, lax
+
+from ngcf_jax.errors import InputError
+from ngcf_jax.ops import sharding
 
 Carry = TypeVar("Carry")
 
@@ -24,39 +26,41 @@ class Entries(NamedTuple):
 
 @struct.dataclass
 class RowBlocks:
-    """Blocks of equal height and capacity, stacked on a first axis that devices can share out.
+    """Blocks of equal height and capacity, stacked on a first axis: one for each device.
 
-    Rows count from the start of their block. Columns are sorted within a row.
+    Rows are dealt out in turn, so row r is row r // n of block r % n. That balances the entries
+    even where ids are sorted by popularity. Columns are sorted within a row.
     """
 
     entries: Entries
     shape: tuple[int, int] = struct.field(pytree_node=False)
 
     @classmethod
-    def of(cls, matrix: scipy.sparse.sparray, blocks: int = 1, capacity: int = 0) -> Self:
+    def of(cls, matrix: scipy.sparse.sparray, capacity: int = 0) -> Self:
         """Matrices of one shape that are padded to one `capacity` share compiled programs."""
-        return jax.device_put(cls.on_host(matrix.tocsr(), blocks, capacity))
+        return sharding.put(cls.on_host(matrix.tocsr(), capacity, sharding.count()))
 
     @classmethod
-    def on_host(cls, matrix: scipy.sparse.csr_array, blocks: int = 1, capacity: int = 0) -> Self:
+    def on_host(cls, matrix: scipy.sparse.csr_array, capacity: int = 0, blocks: int = 1) -> Self:
         """For a matrix that is used once: jit moves it faster than `device_put` does."""
         matrix.sum_duplicates()
-        height = -(-matrix.shape[0] // blocks)
-        bounds = np.arange(blocks)[:, None] * height + np.arange(height + 1)
-        offsets = matrix.indptr[np.minimum(bounds, matrix.shape[0])]
-        indptr = (offsets - offsets[:, :1]).astype(np.int32)
-        size = (blocks, max(capacity, indptr.max(), 1))
-        rows = np.full(size, height - 1, np.int32)
+        parts = [matrix] if blocks == 1 else [matrix[block::blocks] for block in range(blocks)]
+        height = -(-matrix.shape[0] // blocks**2) * blocks  # So that blocks can swap equal runs.
+        size = (blocks, max(capacity, *(part.nnz for part in parts), 1))
+        if size[0] * size[1] >= 2**31:
+            raise InputError(f"The graph has {matrix.nnz:,} entries, and JAX counts below 2^31.")
+        indptr, rows = np.empty((blocks, height + 1), np.int32), np.full(size, height - 1, np.int32)
         columns, values = np.zeros(size, np.int32), np.zeros(size, np.float32)
-        for block, (start, stop) in enumerate(offsets[:, [0, -1]]):
-            rows[block, : stop - start] = np.arange(height).repeat(np.diff(indptr[block]))
-            columns[block, : stop - start] = matrix.indices[start:stop]
-            values[block, : stop - start] = matrix.data[start:stop]
+        for block, part in enumerate(parts):
+            indptr[block], real = part.nnz, slice(part.nnz)
+            indptr[block, : len(part.indptr)] = part.indptr
+            rows[block, real] = np.arange(height, dtype=np.int32).repeat(np.diff(indptr[block]))
+            columns[block, real], values[block, real] = part.indices, part.data
         return cls(Entries(indptr, rows, columns, values), matrix.shape)  # type: ignore[arg-type]
 
     @property
-    def height(self) -> int:
-        return self.entries.indptr.shape[1] - 1
+    def count(self) -> int:
+        return len(self.entries.indptr)
 
     @property
     def capacity(self) -> int:
@@ -64,22 +68,22 @@ class RowBlocks:
 
     def coordinates(self) -> tuple[Array, Array]:
         """Each entry's row and column in the whole matrix, [blocks, capacity] each."""
-        first_rows = jnp.arange(len(self.entries.rows))[:, None] * self.height
-        rows = jnp.minimum(first_rows + self.entries.rows, self.shape[0] - 1)
-        return rows, self.entries.columns
+        rows = self.entries.rows * self.count + jnp.arange(self.count)[:, None]
+        return jnp.minimum(rows, self.shape[0] - 1), self.entries.columns
 
     def with_values(self, values: Array) -> Self:
         return type(self)(self.entries._replace(values=values), self.shape)
 
     def spans(self, rows: Array) -> tuple[Array, Array]:
         """Where each of `rows` starts, as a position for `column_at`, and its length."""
-        block, row = jnp.divmod(rows, self.height)
-        start = self.entries.indptr[block, row]
-        return block * self.capacity + start, self.entries.indptr[block, row + 1] - start
+        indptr, block = self.entries.indptr, rows % self.count
+        row = block * indptr.shape[1] + rows // self.count
+        start = sharding.take(indptr, row)
+        return block * self.capacity + start, sharding.take(indptr, row + 1) - start
 
     def lengths(self) -> Array:
         """Of every row."""
-        return jnp.diff(self.entries.indptr).ravel()[: self.shape[0]]
+        return jnp.diff(self.entries.indptr).T.ravel()[: self.shape[0]]
 
     def dense_columns(self, rows: Array) -> Array:
         """`matrix[rows].T`."""
@@ -90,7 +94,7 @@ class RowBlocks:
         return self.fold_rows(rows, add, jnp.zeros((self.shape[1], len(rows))))
 
     def column_at(self, positions: Array) -> Array:
-        return self.entries.columns.ravel().take(positions, mode="clip")
+        return sharding.take(self.entries.columns, positions)
 
     def count_while(self, rows: Array, holds: Callable[[Array, Array], Array]) -> Array:
         """How many leading entries of each row pass `holds(place in the row, column)`.
@@ -132,8 +136,14 @@ class RowBlocks:
             row_ends = jnp.zeros(size, jnp.int32).at[local[1:-1]].add(1, mode="drop")
             owners = jnp.cumsum(row_ends)
             positions = (starts - indptr[:-1])[owners] + chunk * size + jnp.arange(size)
-            values = self.entries.values.ravel().take(positions, mode="clip")
+            values = sharding.take(self.entries.values, positions)
             values = jnp.where(jnp.arange(size) < local[-1], values, 0)
             return visit(carry, Entries(local, owners, self.column_at(positions), values))
 
         return lax.fori_loop(0, -(-indptr[-1] // size), visit_chunk, carry)
+
+
+def capacity_for(matrix: scipy.sparse.csr_array) -> int:
+    """That of `RowBlocks.of(matrix)`."""
+    lengths, blocks = np.diff(matrix.indptr), sharding.count()
+    return max(int(lengths[block::blocks].sum()) for block in range(blocks))

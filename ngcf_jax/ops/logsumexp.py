@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ngcf_jax.ops import sharding
+
 
 @jax.custom_vjp
 def summed_logsumexp(queries: Array, keys: Array) -> Array:
@@ -25,7 +27,7 @@ def _forward(queries: Array, keys: Array) -> tuple[Array, tuple[Array, Array]]:
         gradients = (weights @ keys) / totals, weights.T @ (queries / totals)
         return jnp.sum(peaks + jnp.log(totals)), gradients
 
-    sums, gradients = jax.lax.map(one_group, (queries, keys))
+    sums, gradients = jax.lax.map(one_group, (sharding.split(queries, 1), sharding.copied(keys)))
     return sums.sum(), gradients
 
 

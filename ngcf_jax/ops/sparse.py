@@ -9,9 +9,12 @@ import numpy as np
 import scipy.sparse
 from flax import struct
 from jax import Array, lax
-from jax.experimental.sparse import BCOO, BCSR
+from jax.experimental.sparse import BCOO
 
+from ngcf_jax.ops import kernels, sharding
 from ngcf_jax.ops.blocks import Entries, RowBlocks
+from ngcf_jax.ops.runtime import BFLOAT16
+from ngcf_jax.ops.sharding import COPIED, SHARED_OUT
 
 # Above this share of the rows, the whole product is faster than a walk through the rows asked for.
 _FEW_ROWS = 1 / 8
@@ -35,16 +38,17 @@ class SparseMatrix:
         cls,
         matrix: BCOO | scipy.sparse.sparray,
         form: str = "auto",
-        blocks: int = 1,
         like: Self | None = None,
     ) -> Self:
-        """`form` is bcoo, bcsr or auto. Padded `like` a fuller matrix, it shares its programs."""
+        """`form` is in `kernels.FORMS`. Padded `like` a fuller matrix, it shares its programs."""
         if isinstance(matrix, BCOO):
             values, coordinates = np.asarray(matrix.data), np.asarray(matrix.indices).T
             matrix = scipy.sparse.csr_array((values, tuple(coordinates)), matrix.shape)
-        forward = RowBlocks.of(matrix, blocks, like.blocks.capacity if like else 0)
-        backward = RowBlocks.of(matrix.T, blocks, like.transposed.capacity if like else 0)
-        return cls(forward, backward, form)
+        forward = RowBlocks.of(matrix, like.blocks.capacity if like else 0)
+        transposed = matrix.T.tocsr()
+        if matrix.shape == transposed.shape and not (matrix != transposed).nnz:
+            return cls(forward, forward, form)
+        return cls(forward, RowBlocks.of(transposed, like.transposed.capacity if like else 0), form)
 
     @classmethod
     def forward_only(cls, matrix: scipy.sparse.csr_array, capacity: int) -> Self:
@@ -74,7 +78,7 @@ class SparseMatrix:
         """`(self @ x)[rows]`, at the cost of those rows alone when they are few. None is all."""
         if rows is None:
             return self @ x
-        if len(rows) > _FEW_ROWS * self.shape[0]:
+        if len(rows) > _FEW_ROWS * self.shape[0] or self.blocks.count > 1:
             return (self @ x)[rows]
         return _product(self, x, rows)
 
@@ -114,15 +118,21 @@ def to_bcoo(matrix: scipy.sparse.sparray) -> BCOO:
 
 
 def _multiply(matrix: SparseMatrix, x: Array, rows: Array | None) -> Array:
+    kernel = kernels.FORMS[matrix.form]
+    if jax.config.values["jax_default_matmul_precision"] == BFLOAT16:
+        x = x.astype(jnp.bfloat16)  # As a dense product would. It halves what devices exchange.
     if rows is not None:
         return matrix.blocks.fold_rows(
-            rows,
-            lambda total, chunk: total + _kernel(matrix.form, chunk, x),
-            jnp.zeros((len(rows), x.shape[1]), x.dtype),
+            rows, lambda total, chunk: total + kernel(chunk, x), jnp.zeros((len(rows), x.shape[1]))
         )
-    blocks = zip(*matrix.blocks.entries, strict=True)
-    products = [_kernel(matrix.form, Entries(*block), x) for block in blocks]
-    return jnp.concatenate(products)[: matrix.shape[0]]
+
+    def of_block(block: Entries, x: Array) -> Array:
+        return kernel(Entries(*(part[0] for part in block)), x)[None]
+
+    # Each device gathers all of x. It then swaps the rows that it was dealt for its run of rows.
+    dealt = sharding.on_each(of_block, SHARED_OUT, COPIED)(matrix.blocks.entries, x)
+    in_order = sharding.split(dealt, axis=1).swapaxes(0, 1).reshape(-1, x.shape[1])
+    return sharding.split(in_order[: matrix.shape[0]])
 
 
 def _gradients(
@@ -149,19 +159,3 @@ def _gradients(
 
 _product = jax.custom_vjp(_multiply)
 _product.defvjp(lambda *inputs: (_multiply(*inputs), inputs), _gradients)
-
-
-def _kernel(form: str, entries: Entries, x: Array) -> Array:
-    shape = (len(entries.indptr) - 1, len(x))
-
-    def bcoo() -> Array:
-        indices = jnp.stack([entries.rows, entries.columns], axis=1)
-        return BCOO((entries.values, indices), shape=shape) @ x
-
-    def bcsr() -> Array:
-        return BCSR((entries.values, entries.columns, entries.indptr), shape=shape) @ x
-
-    if form == "auto":
-        # jaxlib has a threaded CSR kernel for CPUs. Elsewhere both forms gather and scatter.
-        return lax.platform_dependent(cpu=bcsr, default=bcoo)
-    return {"bcoo": bcoo, "bcsr": bcsr}[form]()

@@ -143,6 +143,9 @@ class OptimizerConfig(Settings):
     half_life: int = setting(
         0, "Steps in which the learning rate halves; 0 keeps it constant.", NON_NEGATIVE
     )
+    precision: Literal["float32", "bfloat16"] = setting(
+        "float32", "Of the operands of training's products. Parameters and ranking stay float32."
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -188,8 +191,8 @@ class RunConfig(Settings):
         "", "The validation metric that chooses the step: recall@20, or ndcg@10 when sampled."
     )
     test_pretrained: bool = setting(False, "Also report the pre-trained models' test metrics.")
-    sparse: Literal["auto", "bcoo", "bcsr"] = setting(
-        "auto", "Form of the sparse product; auto picks by backend."
+    sparse: Literal["auto", "bcoo", "bcsr", "csr", "coo", "gather"] = setting(
+        "auto", "Form of the sparse product; on an accelerator, auto times them."
     )
 
     def settled(self, protocol: Literal["full", "sampled"]) -> Self:

@@ -12,7 +12,7 @@ from ngcf_jax.errors import InputError
 from ngcf_jax.evaluation.full_ranking import FullRanking
 from ngcf_jax.evaluation.ranking import Scorer
 from ngcf_jax.evaluation.sampled_ranking import SampledRanking
-from ngcf_jax.ops.blocks import RowBlocks
+from ngcf_jax.ops.blocks import RowBlocks, capacity_for
 from ngcf_jax.training.configs import RunConfig
 
 Ranking = FullRanking | SampledRanking
@@ -49,8 +49,9 @@ class Holdout:
             if sampled and rivals is not None:
                 return SampledRanking.of(relevant, rivals, run.ks)
             # Validation and test are padded to one size, so that they share one program.
-            blocks = RowBlocks.of(seen, capacity=data.train.nnz)
-            return FullRanking.of(blocks, relevant, run.ks, max(held.nnz, data.test.nnz))
+            blocks = RowBlocks.of(seen, capacity_for(data.train))
+            capacity = max(capacity_for(held), capacity_for(data.test))
+            return FullRanking.of(blocks, relevant, run.ks, capacity)
 
         validation = ranking(kept, held, run.seed + 1, None)
         test = ranking(data.train, data.test, _TEST_SEED, data.negatives) if data.test.nnz else None

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from ngcf_jax import progress
 from ngcf_jax.errors import InputError, Interrupted
 from ngcf_jax.evaluation.ranking import NonFiniteScores, Scorer
-from ngcf_jax.models.base import Model, Params
+from ngcf_jax.models.base import Model, Params, is_table
 from ngcf_jax.models.graph import Graph
+from ngcf_jax.ops import hosts, sharding
 from ngcf_jax.stopwatch import Stopwatch
 from ngcf_jax.training import signals
 from ngcf_jax.training.checkpoints import Checkpoints
@@ -84,14 +86,26 @@ def train(
             run.advance()
             bar.set_postfix_str(run.status(), refresh=False)
             bar.update(run.step - bar.n)
-            if stops or run.finished or time.monotonic() - run.saved_at > CHECKPOINT_SECONDS:
+            overdue = time.monotonic() - run.saved_at > CHECKPOINT_SECONDS
+            stop, due, run.steps_per_dispatch = hosts.highest(
+                stops[0] if stops else 0, overdue, min(run.steps_per_dispatch, max_steps)
+            )
+            if stop or due or run.finished:
                 run.save()
-            if stops:
+            if stop:
                 break
         bar.total = bar.n if run.finished else bar.total
-    if stops:
-        raise Interrupted(f"Stopped at step {run.step} of {label}, which is saved.", stops[0])
+    [stop] = hosts.highest(stops[0] if stops else 0)
+    if stop:
+        raise Interrupted(f"Stopped at step {run.step} of {label}, which is saved.", stop)
     return run.outcome()
+
+
+def _on_devices(tree: sharding.Tree) -> sharding.Tree:
+    """Host arrays, laid out as `train_steps` gives them."""
+    return (
+        sharding.spread(tree, is_table) if sharding.count() > 1 else jax.tree.map(jnp.array, tree)
+    )
 
 
 class _Run:
@@ -149,10 +163,11 @@ class _Run:
         return f"loss {self.loss:.4f}, best {metric} {best[metric]:.4f} at step {best['step']}"
 
     def save(self) -> None:
-        if self.checkpoints:
+        if checkpoints := self.checkpoints:
             record = {"loss": self.loss, "curve": self.curve, "seconds": self.clock.seconds}
             with self.clock.timing("checkpoint"):
-                self.checkpoints.save(self.step, record, (self.state, self.best_params))
+                arrays = sharding.to_host(self.state), self.best_params
+                hosts.on_first(lambda: checkpoints.save(self.step, record, arrays))
         self.saved_at = time.monotonic()
 
     def outcome(self) -> Outcome:
@@ -162,15 +177,16 @@ class _Run:
         if self.step % self.validation.every:
             self._validate(self.validation)
         steps = self.validation.best(self.curve)["step"]
-        return Outcome(jax.device_put(self.best_params), steps, self.curve, self.clock.seconds)
+        return Outcome(_on_devices(self.best_params), steps, self.curve, self.clock.seconds)
 
     def _restore(self) -> None:
-        like = (self.state, self.best_params)
+        like = (jax.eval_shape(sharding.whole, self.state), self.best_params)
         if self.checkpoints and (found := self.checkpoints.restore(self.max_steps, like)):
             record, (state, self.best_params) = found
-            self.state = jax.tree.map(jnp.array, state)
+            self.state = _on_devices(state)
             self.step, self.loss, self.curve = int(state.step), record["loss"], record["curve"]
             self.clock.add(record["seconds"])
+        hosts.check_same(str(self.step), "--out, on a file system that they share")
 
     def _validate(self, validation: Validation) -> None:
         with self.clock.timing("validate"):
@@ -186,7 +202,7 @@ class _Run:
 
     def _copy_params(self) -> Params:
         """The next dispatch reuses the state's memory."""
-        return jax.tree.map(lambda leaf: jax.device_get(leaf).copy(), self.state.trained_params)
+        return jax.tree.map(np.copy, sharding.to_host(self.state.trained_params))
 
     def _diverged(self) -> Diverged:
         kept = " Any earlier checkpoint is kept." if self.checkpoints else ""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from ngcf_jax.data.configs import DataConfig
 from ngcf_jax.errors import InputError, unknown
 from ngcf_jax.models import table
+from ngcf_jax.ops.configs import DeviceConfig
 from ngcf_jax.settings import Settings
 from ngcf_jax.training.configs import (
     ObjectiveConfig,
@@ -158,7 +159,8 @@ def _refuse_unused(settings: Mapping[str, Any], stages: list[Stage]) -> None:
     applicable, last = {name for stage in stages for name in stage.settings()}, stages[-1]
     for name in settings:
         if name not in setting_names():
-            raise unknown("setting", name, [*applicable, *RunConfig.names(), *DataConfig.names()])
+            shared = [*RunConfig.names(), *DataConfig.names(), *DeviceConfig.names()]
+            raise unknown("setting", name, [*applicable, *shared])
         if name not in applicable:
             what = f"setting for {last.name} with the {last.config.objective} objective:"
             raise unknown(what, name, applicable)

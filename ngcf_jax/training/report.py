@@ -26,12 +26,13 @@ def of_popularity(holdout: Holdout, validation: Ranking, selection: Graph, final
     return {"validation": measure(validation, selection), "test": test}
 
 
-def of_protocol(holdout: Holdout, validation: Ranking) -> dict:
+def of_protocol(holdout: Holdout, validation: Ranking, every: int) -> dict:
     return {
         "name": holdout.name,
         "test_users": len(set(holdout.test.users)) if holdout.test else 0,
         "validation_users": len(validation.users),
         "validation_pairs": holdout.data.train.nnz - holdout.kept.nnz,
+        "validate_every": every,
         "refit": holdout.run.refit,
     }
 

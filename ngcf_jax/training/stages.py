@@ -11,15 +11,15 @@ import jax
 
 from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.models import table
-from ngcf_jax.models.base import INNER_PRODUCT_COST, Model, Params
+from ngcf_jax.models.base import INNER_PRODUCT_COST, Model, Params, is_table
 from ngcf_jax.models.graph import Graph
+from ngcf_jax.ops import autotune, sharding
 from ngcf_jax.training import loop, objectives
 from ngcf_jax.training.checkpoints import Checkpoints
-from ngcf_jax.training.configs import RunConfig
 from ngcf_jax.training.holdout import Holdout, Ranking
 from ngcf_jax.training.optimizer import Optimizer
 from ngcf_jax.training.plan import Plan, Stage
-from ngcf_jax.training.step import initial_state
+from ngcf_jax.training.step import TrainState, initial_state
 
 _VALIDATION_SHARE_OF_TIME = 0.15
 _MIN_STEPS_BETWEEN_VALIDATIONS = 10
@@ -35,42 +35,50 @@ class Prepared(NamedTuple):
     refit: loop.Task  # On all of train. The shapes are the same, and so is the program.
     max_steps: int
     steps_per_epoch: int
+    pairs: int
 
 
 def prepare(plan: Plan, train: Pairs, kept: Pairs) -> list[Prepared]:
     """`kept` is `train` without the validation pairs."""
-    plan = plan.fitted_to(train)
-    *earlier, last = (_prepare(stage, plan.run, train, kept) for stage in plan.stages)
+    plan, form = plan.fitted_to(train), autotune.settled(plan.run.sparse, train)
+    *earlier, last = (_prepare(stage, plan.run.seed, form, train, kept) for stage in plan.stages)
     if earlier:  # Finds out before any training whether the last model can start from the others.
-        borrowed = {
-            each.stage.name: _borrow.eval_shape(
-                last.refit.model, each.refit.model, _shapes(each.refit, {}), each.refit.graph
-            )
-            for each in earlier
-        }
-        _shapes(last.refit, borrowed)
+        state_shapes([*earlier, last])
     return [*earlier, last]
+
+
+def state_shapes(stages: list[Prepared]) -> list[TrainState]:
+    """Of each stage's state, with no array made."""
+
+    def of(task: loop.Task, pretrained: dict[str, Params]) -> TrainState:
+        return initial_state.eval_shape(
+            task.model, task.optimizer, task.graph, task.key, pretrained
+        )
+
+    *earlier, last = stages
+    states = [of(each.refit, {}) for each in earlier]
+    borrowed = {
+        each.stage.name: _borrow.eval_shape(
+            last.refit.model, each.refit.model, state.params, each.refit.graph
+        )
+        for each, state in zip(earlier, states, strict=True)
+    }
+    return [*states, of(last.refit, borrowed)]
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
 def _borrow(model: Model, source: Model, params: Params, graph: Graph) -> Params:
-    return model.borrow(source, params, graph)
+    return sharding.spread(model.borrow(source, sharding.whole(params), graph), is_table)
 
 
-def _shapes(task: loop.Task, pretrained: dict[str, Params]) -> Params:
-    return initial_state.eval_shape(
-        task.model, task.optimizer, task.graph, task.key, pretrained
-    ).params
-
-
-def _prepare(stage: Stage, run: RunConfig, train: Pairs, kept: Pairs) -> Prepared:
+def _prepare(stage: Stage, seed: int, form: str, train: Pairs, kept: Pairs) -> Prepared:
     model = table.build(stage.name, stage.model)
     # By name, so that a model trains the same on its own as when it pre-trains another.
-    key = jax.random.fold_in(jax.random.key(run.seed), zlib.crc32(stage.name.encode()))
+    key = jax.random.fold_in(jax.random.key(seed), zlib.crc32(stage.name.encode()))
 
-    graph = model.build_graph(train, run.sparse)
+    graph = model.build_graph(train, form)
     refit, epoch = loop.Task(model, None, None, graph, key), 1
-    selection = refit._replace(graph=model.build_graph(kept, run.sparse, like=graph))
+    selection = refit._replace(graph=model.build_graph(kept, form, like=graph))
     if stage.optimizer:
         objective = objectives.build(stage.config.objective, stage.objective, train)
         epoch = objective.steps_per_epoch(train)
@@ -81,7 +89,7 @@ def _prepare(stage: Stage, run: RunConfig, train: Pairs, kept: Pairs) -> Prepare
             objective=objectives.build(stage.config.objective, stage.objective, kept),
         )
     limits = (stage.config.max_steps, stage.config.max_epochs * epoch)
-    return Prepared(stage, selection, refit, min(filter(None, limits)), epoch)
+    return Prepared(stage, selection, refit, min(filter(None, limits)), epoch, train.nnz)
 
 
 def validation_sample(stages: list[Prepared], holdout: Holdout) -> Ranking:
@@ -103,9 +111,8 @@ def select(
     """The first stages are not run again if their outcomes are `known`."""
     outcomes = list(known)
     for prepared in stages[len(known) :]:
-        config = prepared.stage.config
-        every = config.validate_every or _affordable_interval(prepared, validation)
-        rule = loop.Validation(validation, metric, every, config.patience)
+        every, patience = interval(prepared, validation), prepared.stage.config.patience
+        rule = loop.Validation(validation, metric, every, patience)
         outcomes.append(_run(stages, outcomes, prepared.max_steps, rule, folder))
     return outcomes
 
@@ -145,14 +152,16 @@ def _run(
     return loop.train(task, max_steps, label, pretrained, validation, checkpoints)
 
 
-def _affordable_interval(prepared: Prepared, validation: Ranking) -> int:
+def interval(prepared: Prepared, validation: Ranking) -> int:
     """Steps between validations. Costs are counted, not timed, so that a run can be repeated.
 
     A trained score costs three times an evaluated one, and a step's passes over the graph and the
     parameters cost about thirty inner products for each node and edge.
     """
+    if given := prepared.stage.config.validate_every:
+        return given
     model, _, objective, graph, _ = prepared.refit
-    graph_size = sum(graph.history.shape) + graph.history.blocks.entries.values.size
+    graph_size = sum(graph.history.shape) + prepared.pairs
     scores = objective.pairs_per_step if objective else 0
     step_cost = 3 * scores * model.pair_cost() + 30 * graph_size * INNER_PRODUCT_COST
     validation_cost = len(validation.users) * validation.items_per_user * model.pair_cost()

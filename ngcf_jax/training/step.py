@@ -1,5 +1,6 @@
 """The train step: one pure function for every model and objective."""
 
+import contextlib
 import functools
 from typing import NamedTuple
 
@@ -8,9 +9,10 @@ import jax.numpy as jnp
 import optax
 from jax import Array, lax
 
-from ngcf_jax.models.base import Model, Params
+from ngcf_jax.models.base import Model, Params, is_table
 from ngcf_jax.models.graph import Graph
-from ngcf_jax.ops.runtime import IN_PLACE_UPDATES
+from ngcf_jax.ops import sharding
+from ngcf_jax.ops.runtime import BFLOAT16, IN_PLACE_UPDATES
 from ngcf_jax.training.objectives import Objective
 from ngcf_jax.training.optimizer import Optimizer
 
@@ -37,11 +39,10 @@ def initial_state(
 ) -> TrainState:
     params = model.initial_params(key, graph)
     if pretrained:
-        params = model.start_from(params, pretrained)
-    if optimizer is None:
-        return TrainState(jnp.int32(0), params, (), None)
-    average = params if optimizer.config.averaging else None
-    return TrainState(jnp.int32(0), params, optimizer.transformation().init(params), average)
+        params = model.start_from(params, sharding.whole(pretrained))
+    moments = optimizer.transformation().init(params) if optimizer else ()
+    average = params if optimizer and optimizer.config.averaging else None
+    return sharding.spread(TrainState(jnp.int32(0), params, moments, average), is_table)
 
 
 def keys_of_step(key: Array, step: Array | int) -> Array:
@@ -62,10 +63,12 @@ def train_step(
         solved, loss = model.sweep(state.params, graph)
         return state._replace(step=state.step + 1, params=solved), loss
     batch_key, dropout_key = keys_of_step(key, state.step)
-    batch = objective.draw(batch_key, graph)
-    loss, gradients = jax.value_and_grad(objective.loss, argnums=1)(
-        model, state.params, graph, batch, dropout_key
-    )
+    batch = sharding.split(objective.draw(batch_key, graph))
+    lowered = optimizer.config.precision == "bfloat16"
+    with jax.default_matmul_precision(BFLOAT16) if lowered else contextlib.nullcontext():
+        loss, gradients = jax.value_and_grad(objective.loss, argnums=1)(
+            model, state.params, graph, batch, dropout_key
+        )
     updates, moments = optimizer.transformation().update(gradients, state.optimizer, state.params)
     params, average = optax.apply_updates(state.params, updates), None
     if optimizer.config.averaging:
@@ -95,7 +98,8 @@ def train_steps(
     """
 
     def step(_: Array, carry: tuple[TrainState, Array]) -> tuple[TrainState, Array]:
-        return train_step(model, optimizer, objective, graph, key, carry[0])
+        state, loss = train_step(model, optimizer, objective, graph, key, sharding.whole(carry[0]))
+        return sharding.spread(state, is_table), loss
 
     state, loss = lax.fori_loop(0, count, step, (state, jnp.float32(0)))
     finite = jnp.array([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(state)]).all()

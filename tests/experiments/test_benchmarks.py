@@ -22,7 +22,7 @@ def test_a_peer_that_fails_is_reported_and_has_no_figures(tmp_path, capsys):
         'echo \'{"lightgcn_step": 1}\' > "$5/seconds.json"\n'
     )
     python.chmod(0o755)
-    assert peer_runner.measure(python, SMALL, "cpu", ["graph"]) == {"pyg": {"lightgcn_step": 1}}
+    assert peer_runner.measure(python, SMALL, ["graph"]) == {"pyg": {"lightgcn_step": 1}}
     assert "recbole failed, so it has no figures:\nno torch" in capsys.readouterr().err
 
 

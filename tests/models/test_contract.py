@@ -1,5 +1,7 @@
 """What every model in the name table must do."""
 
+import re
+
 import chex
 import jax
 import jax.numpy as jnp
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 
 import ngcf_jax
+from ngcf_jax.evaluation import ranking, sampled_ranking
 from ngcf_jax.evaluation.ranking import Scorer
 from ngcf_jax.evaluation.sampled_ranking import SampledRanking
 from ngcf_jax.models import table
@@ -104,14 +107,19 @@ def test_resumes_exactly(name, fitted, tmp_path):
     chex.assert_trees_all_equal(resumed.trained.params, fitted.trained.params)
 
 
-@pytest.mark.parametrize("recipe", ["fast", "paper"])
-def test_the_train_step_lowers_for_accelerators(name, recipe):
-    resolved = plan.resolve(name, recipe, None, {"pretrain": ()})
-    task = stages.prepare(resolved, SMALL.train, SMALL.train)[-1].refit
-    state = step.initial_state.eval_shape(task.model, task.optimizer, task.graph, task.key, {})
-    traced = step.train_steps.trace(*task, state, 1)
-    for platform in ("tpu", "cuda"):
-        program = traced.lower(lowering_platforms=(platform,)).as_text()
-        assert "stablehlo.while" in program
-        assert "cpu_csr" not in program
-        assert "callback" not in program
+def test_training_and_evaluation_export_for_accelerators(name):
+    """jax.export refuses host callbacks, and custom calls that it does not know to be stable."""
+    resolved = plan.resolve(name, "fast", None, {"precision": "bfloat16"} if name == "ngcf" else {})
+    prepared = stages.prepare(resolved, SMALL.train, SMALL.train)
+    task, state = prepared[-1].refit, stages.state_shapes(prepared)[-1]
+    params, graph, seen = state.params, task.graph, task.graph.history.blocks
+    encoded = ranking.encode.eval_shape(task.model, params, graph)
+    scorer, users = (task.model, params, graph, encoded), np.zeros((2, 32), np.int32)
+    for program, *arguments in [
+        (step.train_steps, *task, state, 1),
+        (ranking.encode, *scorer[:3]),
+        (ranking._rank, *scorer, users, 2, 5, seen, seen, None),
+        (sampled_ranking._score, *scorer, users[0], users.T),
+    ]:
+        text = jax.export.export(program, platforms=["tpu", "cuda"])(*arguments).mlir_module()
+        assert not re.search(r"cpu_|lapack|callback|tensor<[^>]*\?", text)

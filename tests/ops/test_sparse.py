@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
+from ngcf_jax.ops import autotune, kernels, runtime
 from ngcf_jax.ops.blocks import RowBlocks
 from ngcf_jax.ops.sparse import SparseMatrix, to_bcoo
 
@@ -26,9 +27,9 @@ def matrix_of(dense, *arguments, **options):
 
 
 @pytest.mark.parametrize("rows", ROWS.values(), ids=ROWS)
-@pytest.mark.parametrize(("form", "blocks"), [("auto", 1), ("bcoo", 1), ("bcoo", 3), ("bcsr", 4)])
-def test_product_and_gradient_equal_the_dense_ones(form, blocks, rows):
-    padding = matrix_of(np.ones_like(DENSE), blocks=blocks)
+@pytest.mark.parametrize("form", ["auto", "bcoo", "csr", "coo", "gather"])
+def test_product_and_gradient_equal_the_dense_ones(form, rows):
+    padding = matrix_of(np.ones_like(DENSE))
     dense = DENSE if rows is None else DENSE[rows]
     cotangent = np.random.default_rng(1).normal(size=(len(dense), 5)).astype(np.float32)
 
@@ -37,13 +38,13 @@ def test_product_and_gradient_equal_the_dense_ones(form, blocks, rows):
         product, backward = jax.vjp(lambda x: matrix.rows_times(rows, x), X)
         return product, backward(jnp.asarray(cotangent))[0]
 
-    found = both(matrix_of(DENSE, form, blocks, like=padding))
+    found = both(matrix_of(DENSE, form, like=padding))
     chex.assert_trees_all_close(found, (dense @ X, dense.T @ cotangent), atol=1e-4)
 
 
 @pytest.mark.parametrize("rows", [None, ROWS["few"]])
 def test_scaling_reaches_the_transpose_and_can_be_learnt(rows):
-    matrix, picked = matrix_of(DENSE, blocks=2), slice(None) if rows is None else rows
+    matrix, picked = matrix_of(DENSE), slice(None) if rows is None else rows
     weights = np.random.default_rng(2).random(DENSE.shape, np.float32)
 
     def sparse(weights, x):
@@ -74,7 +75,7 @@ def test_auto_uses_the_csr_kernel_both_ways_on_a_cpu():
 
 @pytest.mark.parametrize("blocks", [1, 3])
 def test_contains_finds_exactly_the_entries(blocks):
-    matrix = RowBlocks.of(scipy.sparse.csr_array(DENSE), blocks, capacity=999)
+    matrix = RowBlocks.on_host(scipy.sparse.csr_array(DENSE), 999, blocks)
     found = jax.jit(RowBlocks.contains)(matrix, jnp.arange(101)[:, None], jnp.arange(-1, 150))
     np.testing.assert_array_equal(found, np.pad(DENSE != 0, ((0, 0), (1, 0))))
 
@@ -87,3 +88,38 @@ def test_overlaps_are_the_weighted_product_with_some_rows(density):
     expected = matrix @ (weights * matrix[rows].toarray()).T
     np.testing.assert_allclose(found, expected, rtol=1e-4)
     assert expected.any()
+
+
+@pytest.mark.parametrize("form", ["auto", "gather"])
+def test_in_bfloat16_the_operand_is_rounded_and_the_sums_are_float32(form):
+    with jax.default_matmul_precision(runtime.BFLOAT16):
+        found = jax.jit(SparseMatrix.__matmul__)(matrix_of(DENSE, form), X)
+    assert found.dtype == jnp.float32
+    np.testing.assert_allclose(found, DENSE @ np.float32(X.astype(jnp.bfloat16)), atol=1e-4)
+    assert np.abs(found - DENSE @ X).max() > 1e-3
+
+
+def test_dealing_rows_out_balances_ids_that_are_sorted_by_popularity():
+    degrees = (2000 / np.arange(1, 4001) ** 0.6).astype(int)
+    matrix = scipy.sparse.csr_array(np.arange(2000) < degrees[:, None])
+    assert matrix[:1000].nnz > 2 * matrix.nnz / 4
+    assert RowBlocks.on_host(matrix, blocks=4).capacity < 1.05 * matrix.nnz / 4
+
+
+def test_on_an_accelerator_auto_is_the_fastest_form_that_runs_and_is_right(monkeypatch):
+    def unsupported(entries, x):
+        raise NotImplementedError
+
+    def wrong(entries, x):
+        return jnp.zeros((len(entries.indptr) - 1, x.shape[1]))
+
+    matrix = scipy.sparse.random_array((400, 500), density=0.6, rng=0, format="csr", dtype="f")
+    if jax.default_backend() == "cpu":
+        assert autotune.settled("auto", matrix) == "auto"
+    monkeypatch.setitem(autotune.CANDIDATES, jax.default_backend(), ("csr", "coo", "gather"))
+    monkeypatch.setitem(kernels.FORMS, "csr", unsupported)
+    monkeypatch.setitem(kernels.FORMS, "coo", wrong)
+    assert autotune.settled("auto", matrix) == "gather"
+    assert autotune.settled("bcoo", matrix) == "bcoo"
+    monkeypatch.setattr(autotune, "seconds", lambda *_: {"csr": 2e-4, "coo": 1e-4, "gather": 1})
+    assert autotune.settled("auto", matrix) == "coo"

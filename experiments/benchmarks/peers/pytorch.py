@@ -44,11 +44,41 @@ class _NGCF(torch.nn.Module):
             gathered = _Product.apply(*self.matrices, own)
             summed = functional.leaky_relu_(w1(gathered), 0.2)
             crossed = functional.leaky_relu_(w2(gathered * own), 0.2)
-            own = functional.dropout(summed + crossed, protocol.DROPOUT)
+            own = functional.dropout(summed + crossed, protocol.DROPOUT, self.training)
             outputs.append(functional.normalize(own[nodes]))
         return torch.cat(outputs, 1)
 
 
 def graph(train: scipy.sparse.sparray, test: scipy.sparse.sparray, device: str) -> dict:
     model = _NGCF(train, device).to(device)
-    return {"ngcf_step": bpr.step_seconds(model, model, train, device)}
+    step = bpr.step_seconds(model, model, train, device)
+    return {"ngcf_step": step, "evaluation": _evaluation_seconds(model.eval(), train, test, device)}
+
+
+@torch.no_grad()
+def _evaluation_seconds(
+    model: _NGCF, train: scipy.sparse.sparray, test: scipy.sparse.sparray, device: str
+) -> float:
+    """Propagation, then recall and NDCG of every user's list, with no wait between blocks."""
+    (n_users, n_items), size = train.shape, 256 if device == "cpu" else 4096
+    blocks = [slice(start, start + size) for start in range(0, n_users, size)]
+
+    def on_device(pairs: scipy.sparse.sparray) -> tuple[torch.Tensor, ...]:
+        return tuple(torch.as_tensor(ids, device=device).long() for ids in pairs.nonzero())
+
+    seen, (users, items) = [on_device(train[block]) for block in blocks], on_device(test)
+    keys, counts = users * n_items + items, torch.bincount(users, minlength=n_users).clamp(min=1)
+    gains = 1 / torch.log2(torch.arange(protocol.K, device=device) + 2)
+
+    def evaluate() -> tuple[float, float]:
+        vectors, lists = model(torch.arange(n_users + n_items, device=device)), []
+        for block, pairs in zip(blocks, seen, strict=True):
+            scores = vectors[:n_users][block] @ vectors[n_users:].T
+            scores[pairs] = -torch.inf
+            lists.append(scores.topk(protocol.K).indices)
+        listed = torch.cat(lists) + n_items * torch.arange(n_users, device=device)[:, None]
+        hits = torch.isin(listed, keys).float()
+        ideal = gains.cumsum(0)[counts.clamp(max=protocol.K) - 1]
+        return (hits.sum(1) / counts).mean().item(), (hits @ gains / ideal).mean().item()
+
+    return protocol.median_seconds(evaluate, repeats=1)
