@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
@@ -49,7 +50,7 @@ def difference_from_cpu(data: Dataset, model: str, recipe: str, **settings: obje
 
 def top_k_seconds(users: int, items: int) -> dict[str, float]:
     scores = jax.random.normal(jax.random.key(0), (users, items))
-    forms = {"`lax.top_k`": jax.lax.top_k, "two stages": topk.top_k}
+    forms: dict[str, Callable] = {"`lax.top_k`": jax.lax.top_k, "two stages": topk.top_k}
     return {
         name: _seconds(jax.jit(functools.partial(form, k=protocol.K)), scores)
         for name, form in forms.items()
@@ -82,7 +83,8 @@ def _seconds(function: jax.stages.Wrapped, *arguments: object) -> float:
 
 def run(values: flags.FlagValues) -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The peers share the GPU.
-    data, results = load_named(values.dataset, values.data_dir), {}
+    data = load_named(values.dataset, values.data_dir)
+    results: dict[str, dict] = {}
 
     def show(title: str, found: dict[str, float], unit: str = "time") -> None:
         results[title] = found

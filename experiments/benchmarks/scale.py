@@ -47,8 +47,8 @@ def power_law(users: int, items: int, pairs: int, test_users: int) -> Dataset:
     both = pairs_of(who, what, (users, items))
     tested = random.permutation(users)[both.nonzero()[0]] < test_users
     train, test = splits.divide(both, splits.last_of_each(both, None, 0) & tested)
-    ids = (Vocabulary.of(map(str, range(count))) for count in (users, items))
-    return Dataset("power law (synthetic)", *ids, train, test, ())
+    user_ids, item_ids = (Vocabulary.of(map(str, range(count))) for count in (users, items))
+    return Dataset("power law (synthetic)", user_ids, item_ids, train, test, ())
 
 
 def one_device(shape: tuple[int, int, int], test_users: int) -> dict[str, str]:

@@ -96,14 +96,14 @@ class _Reader(nn.Module):
         """`keys` and `values` [n, cap, width] are the `real` neighbours' m and c."""
         width, xavier = self.config.embedding_size, nn.initializers.xavier_uniform()
 
-        def attend(z: Array) -> Array:  # An item that nobody has gets no weights at all.
-            return nn.softmax(z @ keys.mT, where=real[:, None])
+        def attend(parts: list[Array]) -> Array:  # An item that nobody has gets no weights.
+            return nn.softmax(sum(parts) @ keys.mT, where=real[:, None])
 
         parts = [m, e]  # z is their sum. Apart, each is transformed once and not once a pair.
         for hop in range(1, self.config.hops):
             w = self.param(f"w_{hop}", xavier, (width, width))
             b = self.param(f"b_{hop}", nn.initializers.zeros, (width,))
-            parts = [nn.relu(sum(part @ w for part in parts) + b + attend(sum(parts)) @ values)]
+            parts = [nn.relu(sum(part @ w for part in parts) + b + attend(parts) @ values)]
 
         # With ones, the first unit passes m · e and the second its negative: MF is the start.
         signs = jnp.zeros(width).at[:2].set(jnp.array([1, -1])[:width])
@@ -117,5 +117,5 @@ class _Reader(nn.Module):
         u = self.param("u", first_u)
         b = self.param("b", nn.initializers.zeros, (width,))
         w = self.param("w", lambda key: signs if at_one else xavier(key, (width, 1))[:, 0])
-        read = jnp.einsum("nbk,nkd,de->nbe", attend(sum(parts)), values, u[width:])
+        read = jnp.einsum("nbk,nkd,de->nbe", attend(parts), values, u[width:])
         return nn.relu((m * e) @ u[:width] + read + b) @ w

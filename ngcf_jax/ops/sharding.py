@@ -92,7 +92,7 @@ def spread(tree: Tree, chosen: Chooser = lambda _: True) -> Tree:
         if not chosen(path):
             return copied(leaf) if traced else put(leaf, COPIED)
         padding = [(0, -len(leaf) % count())] + [(0, 0)] * (leaf.ndim - 1)
-        padded = split(jnp.pad(leaf, padding)) if traced else put(np.pad(leaf, padding))
+        padded: Any = split(jnp.pad(leaf, padding)) if traced else put(np.pad(leaf, padding))
         return Spread(padded, len(leaf))
 
     return tree if count() == 1 else jax.tree.map_with_path(of_leaf, tree)

@@ -82,3 +82,13 @@ def test_averaging_by_hand():
         tables.append(np.array(state.params["embeddings"]))
     expected = (tables[0] + 2 * tables[1] + 3 * tables[2]) / 6
     np.testing.assert_allclose(state.trained_params["embeddings"], expected, atol=1e-6)
+
+
+def test_bfloat16_changes_a_step_slightly_and_keeps_the_state_float32():
+    def trained(precision):
+        task, state = start("fast", SMALL.train, precision=precision)
+        return step.train_steps(*task, state, 5)
+
+    (_, exact), (state, rounded) = trained("float32"), trained("bfloat16")
+    assert 0 < abs(rounded - exact) < 0.01 * exact
+    assert {leaf.dtype.name for leaf in jax.tree.leaves(state)} == {"float32", "int32"}
