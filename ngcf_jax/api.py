@@ -60,7 +60,7 @@ def fit(
     if resume and out is None:
         raise InputError("To resume, give the run's folder as `out`.")
     devices, clock = hosts.connect(DeviceConfig(**where)), Stopwatch()
-    with clock.timing("read"):
+    with clock.timing("read"), hosts.together():
         timed = plan.run.protocol == "sampled"
         loaded = inputs.load(data, test_data, dataset, data_dir, plan.data, plan.run.seed, timed)
     folder = None if out is None else RunFolder(Path(out).expanduser())
@@ -89,7 +89,7 @@ def _experiment(
         plan = dataclasses.replace(plan, run=holdout.run).fitted_to(data.train)
         prepared = stages.prepare(plan, data.train, holdout.kept)
         validation = stages.validation_sample(prepared, holdout)
-    with clock.timing("compile"):
+    with clock.timing("compile"), hosts.together():
         memory.check(prepared)
     if folder:
         limits = {each.stage.name: each.max_steps for each in prepared}

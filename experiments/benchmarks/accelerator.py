@@ -11,6 +11,7 @@ from absl import flags
 
 from experiments import tables
 from experiments.benchmarks import ours, peer_runner, protocol, report
+from ngcf_jax import progress
 from ngcf_jax.cli import program
 from ngcf_jax.data.dataset import Dataset
 from ngcf_jax.data.demo import synthetic
@@ -107,8 +108,12 @@ def run(values: flags.FlagValues) -> None:
     show("the floor", floors(data))
 
     measured = {"ours": ours.graph_model_seconds(data), "peers": {}}
-    if values.peers:
-        measured["peers"] = peer_runner.measure(values.peers_python, data, ["graph"], ["recbole"])
+    try:
+        if values.peers:
+            python = values.peers_python
+            measured["peers"] = peer_runner.measure(python, data, ["graph"], without=["recbole"])
+    except InputError as error:
+        progress.note(f"The peers have no figures. {error}")
     print(report.table(values.dataset, measured))
     report.save(values.json, results | {values.dataset: measured})
     if wrong := [name for name, size in differences.items() if not size <= _TOLERANCE]:

@@ -78,6 +78,7 @@ class FullRanking:
 def _metrics(
     relevant: RowBlocks, users: Array, items: Array, ks: tuple[int, ...]
 ) -> dict[str, Array]:
+    users, items = sharding.copied((users, items))
     hits = sharding.copied(relevant.contains(users[:, None], items).astype(jnp.float32))
     hits = jnp.pad(hits, ((0, 0), (0, max(ks) - hits.shape[1])))  # A catalogue smaller than k.
     _, counts = relevant.spans(users)

@@ -109,7 +109,7 @@ def _rank(
 ) -> tuple[Array, Array]:
     """Ranks for the first `blocks` rows of `users`, a count that can change without a compile."""
     params, state = sharding.whole((params, state))
-    state = state._replace(items=sharding.copied(state.items))
+    state, users = state._replace(items=sharding.copied(state.items)), sharding.copied(users)
 
     def rank_block(block: Array, ranked: tuple[Array, Array]) -> tuple[Array, Array]:
         with jax.default_matmul_precision("highest"):

@@ -74,6 +74,7 @@ class SampledRanking:
 def _score(
     model: Model, params: Params, graph: Graph, state: Encoded, users: Array, items: Array
 ) -> Array:
+    users, items = sharding.copied((users, items))
     chunks = (
         users.reshape(-1, _CASES_PER_CHUNK),
         items.reshape(-1, _CASES_PER_CHUNK, items.shape[1]),

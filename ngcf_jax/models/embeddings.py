@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from ngcf_jax.models.configs import Combination, EmbeddingConfig, HistoryConfig
-from ngcf_jax.ops.sparse import SparseMatrix
+from ngcf_jax.ops.sparse import SparseMatrix, as_operand
 
 
 class Side(NamedTuple):
@@ -94,8 +94,8 @@ class HistoryEmbedding(nn.Module):
         total = side.history.rows_times(side.rows, table)
         _, length = side.history.blocks.spans(select(jnp.arange(side.history.shape[0]), side.rows))
         if self.config.leave_out and side.partners is not None:
-            present = side.partners >= 0
-            total, length = total - present[:, None] * table[side.partners], length - present
+            present, own = side.partners >= 0, as_operand(table[side.partners])
+            total, length = total - present[:, None] * own, length - present
         return total * jnp.maximum(length, 1)[:, None] ** -float(self.exponent)
 
 

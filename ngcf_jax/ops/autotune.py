@@ -17,11 +17,12 @@ _WIDTH, _REPEATS = 64, 10
 
 
 def settled(form: str, matrix: scipy.sparse.csr_array) -> str:
-    """On an accelerator, `auto` becomes the form that is fastest on rows of this `matrix`."""
+    """On an accelerator, `auto` becomes the form that is fastest on `matrix` and its transpose."""
     forms = CANDIDATES.get(jax.default_backend())
     if form != "auto" or not forms or matrix.nnz < _WORTH_TIMING:
         return form
-    times = seconds(matrix[:: -(-matrix.nnz // _MOST_TIMED)], forms)
+    both = scipy.sparse.block_diag([matrix, matrix.T], "csr")
+    times = seconds(both[:: -(-both.nnz // _MOST_TIMED)], forms)
     worst = hosts.highest(*(int(min(times.get(form, 1e3), 1e3) * 1e6) for form in forms))
     return forms[int(np.argmin(worst))]
 
@@ -29,7 +30,7 @@ def settled(form: str, matrix: scipy.sparse.csr_array) -> str:
 def seconds(matrix: scipy.sparse.csr_array, forms: Sequence[str]) -> dict[str, float]:
     """Of one product, by form. A form that cannot run here, or differs from SciPy, is left out."""
     x = np.random.default_rng(0).standard_normal((matrix.shape[1], _WIDTH), np.float32)
-    padded = RowBlocks.on_host(matrix, capacity=matrix.nnz + matrix.nnz // 16)  # As in training.
+    padded = RowBlocks.on_host(matrix, capacity=matrix.nnz * 10 // 9)  # As in selection.
     entries = Entries(*(part[0] for part in padded.entries))
     expected, times = matrix @ x, {}
     with jax.set_mesh(None):

@@ -29,6 +29,7 @@ def connect(config: DeviceConfig) -> int:
     if devices > found or (several and devices != found):
         fix = " On a CPU, set JAX_NUM_CPU_DEVICES before JAX starts." if kind == "cpu" else ""
         raise InputError(f"devices is {devices}, but JAX finds {found} ({kind}).{fix}")
+    highest(0)  # The first collective waits only briefly, so it comes before any slow reading.
     if kind == "cpu" and devices > jax.process_count():
         progress.note(f"The {devices} devices share CPUs, which tests sharding but is no faster.")
     return devices
@@ -59,12 +60,8 @@ def ending_with_the_others() -> Iterator[None]:
     except (jax.errors.JaxRuntimeError, ValueError) as error:
         if isinstance(error, InputError) or not jax.distributed.is_initialized():
             raise
-        progress.note(f"Error: {error}\nIf a process has died, start all again with --resume.")
+        progress.note(f"Error: {error}\nIf another process died, start all again with --resume.")
         os._exit(2)
-
-
-def is_first() -> bool:
-    return jax.process_index() == 0
 
 
 def highest(*numbers: int) -> list[int]:
@@ -80,13 +77,21 @@ def check_same(text: str, what: str) -> None:
         raise InputError(f"Every process must be given the same {what}.")
 
 
-def on_first(work: Callable[[], object]) -> None:
-    """The first process does the `work`, such as writing a file. All wait, and fail, with it."""
+@contextlib.contextmanager
+def together() -> Iterator[None]:
+    """For work without collectives. All processes wait for it, and fail if any does."""
     try:
-        if is_first():
-            work()
-    except InputError:
-        highest(1)
+        yield
+    except Exception:
+        highest(jax.process_index() + 1)
         raise
-    if highest(0) != [0]:
-        raise InputError("Process 0 has stopped the run. Its message says why.")
+    [failed] = highest(0)
+    if failed:
+        raise InputError(f"Process {failed - 1} has stopped the run. Its message says why.")
+
+
+def on_first(work: Callable[[], object]) -> None:
+    """Process 0 does the `work`, such as writing a file, for all."""
+    with together():
+        if jax.process_index() == 0:
+            work()

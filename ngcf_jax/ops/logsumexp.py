@@ -24,7 +24,9 @@ def _forward(queries: Array, keys: Array) -> tuple[Array, tuple[Array, Array]]:
         peaks = logits.max(axis=1, keepdims=True)
         weights = jnp.exp(logits - peaks)
         totals = weights.sum(axis=1, keepdims=True)
-        gradients = (weights @ keys) / totals, weights.T @ (queries / totals)
+        # Without the barrier, XLA folds the transpose into a product that is half as fast.
+        scaled = jax.lax.optimization_barrier((queries / totals).T)
+        gradients = (weights @ keys) / totals, (scaled @ weights).T
         return jnp.sum(peaks + jnp.log(totals)), gradients
 
     sums, gradients = jax.lax.map(one_group, (sharding.split(queries, 1), sharding.copied(keys)))

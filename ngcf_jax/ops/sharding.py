@@ -46,6 +46,18 @@ def copied(tree: Tree) -> Tree:
     return _constrained(tree, COPIED)
 
 
+def split_batch(batch: Tree) -> Tree:
+    """Every device draws the whole batch, and keeps a run of each array that they divide evenly.
+
+    When an uneven array is flattened, XLA shares it among a part of the devices, and can then
+    slice it wrongly.
+    """
+    if count() == 1:
+        return batch
+    drawn = jax.lax.optimization_barrier(copied(batch))  # Or else the split would replace the copy.
+    return jax.tree.map(lambda x: split(x) if x.ndim and len(x) % count() == 0 else x, drawn)
+
+
 def _constrained(tree: Tree, spec: PartitionSpec) -> Tree:
     def constrain(leaf: Array) -> Array:
         return jax.lax.with_sharding_constraint(leaf, spec) if jnp.ndim(leaf) >= len(spec) else leaf
@@ -96,6 +108,17 @@ def spread(tree: Tree, chosen: Chooser = lambda _: True) -> Tree:
         return Spread(padded, len(leaf))
 
     return tree if count() == 1 else jax.tree.map_with_path(of_leaf, tree)
+
+
+def placed(shapes: Tree) -> Tree:
+    """The shapes of what `spread` gave, with their shardings, to compile ahead of the arrays."""
+
+    def of_leaf(leaf: Any, spec: PartitionSpec = COPIED) -> Any:
+        if _is_spread(leaf):
+            return leaf.replace(padded=of_leaf(leaf.padded, SHARED_OUT))
+        return leaf.update(sharding=NamedSharding(jax.sharding.get_mesh(), spec))
+
+    return shapes if count() == 1 else jax.tree.map(of_leaf, shapes, is_leaf=_is_spread)
 
 
 def whole(tree: Tree) -> Tree:

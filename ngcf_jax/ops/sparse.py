@@ -111,16 +111,22 @@ class SparseMatrix:
 
 
 def to_bcoo(matrix: scipy.sparse.sparray) -> BCOO:
-    """`BCOO.from_scipy_sparse` without the small programs that it compiles."""
+    """Its arrays stay on the host, as they may be too large for any one device."""
     entries = scipy.sparse.csr_array(matrix).sorted_indices().tocoo()
     arrays = entries.data.astype(np.float32), np.stack(entries.coords, 1, dtype=np.int32)
-    return BCOO(jax.device_put(arrays), shape=matrix.shape, indices_sorted=True)
+    info = {"shape": matrix.shape, "indices_sorted": True, "unique_indices": False}
+    return BCOO.tree_unflatten(info, arrays)
+
+
+def as_operand(x: Array) -> Array:
+    """`x` as a product reads it. Like a dense one, it follows JAX's default matmul precision."""
+    if jax.config.values["jax_default_matmul_precision"] != BFLOAT16:
+        return x
+    return lax.reduce_precision(x, 8, 7).astype(jnp.bfloat16)  # XLA may skip a cast alone.
 
 
 def _multiply(matrix: SparseMatrix, x: Array, rows: Array | None) -> Array:
-    kernel = kernels.FORMS[matrix.form]
-    if jax.config.values["jax_default_matmul_precision"] == BFLOAT16:
-        x = x.astype(jnp.bfloat16)  # As a dense product would. It halves what devices exchange.
+    kernel, x = kernels.FORMS[matrix.form], as_operand(x)
     if rows is not None:
         return matrix.blocks.fold_rows(
             rows, lambda total, chunk: total + kernel(chunk, x), jnp.zeros((len(rows), x.shape[1]))

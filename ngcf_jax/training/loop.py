@@ -181,7 +181,9 @@ class _Run:
 
     def _restore(self) -> None:
         like = (jax.eval_shape(sharding.whole, self.state), self.best_params)
-        if self.checkpoints and (found := self.checkpoints.restore(self.max_steps, like)):
+        with hosts.together():
+            found = self.checkpoints and self.checkpoints.restore(self.max_steps, like)
+        if found:
             record, (state, self.best_params) = found
             self.state = _on_devices(state)
             self.step, self.loss, self.curve = int(state.step), record["loss"], record["curve"]

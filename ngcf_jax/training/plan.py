@@ -70,11 +70,12 @@ class Plan:
         }
 
     def identity(self) -> dict[str, Any]:
-        """The settings that a resumed run must keep: all but the step limits."""
+        """The settings that a resumed run must keep: all but step limits and the sparse form."""
         *earlier, last = self.stages
         values = {"model": last.name} | vars(self.run) | last.settings()
         for stage in earlier:
             values |= {f"{stage.name}'s {name}": value for name, value in stage.settings().items()}
+        del values["sparse"]
         return {name: value for name, value in values.items() if not name.endswith(_LIMITS)}
 
 

@@ -77,7 +77,7 @@ class SharedBPR:
         return spread_seen_items(key, graph.history.blocks, users, self.config.positives)
 
     def losses(self, gaps: Array) -> Array:
-        """Each negative's loss, from how far each positive leads it: [..., positives, negatives]."""
+        """Each negative's loss, from the positives' leads over it: [..., positives, negatives]."""
         return jax.nn.softplus(-gaps).mean(axis=-2)
 
     def loss(self, model: Model, params: Params, graph: Graph, batch: Triples, key: Array) -> Array:

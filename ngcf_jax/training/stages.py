@@ -63,7 +63,7 @@ def state_shapes(stages: list[Prepared]) -> list[TrainState]:
         )
         for each, state in zip(earlier, states, strict=True)
     }
-    return [*states, of(last.refit, borrowed)]
+    return sharding.placed([*states, of(last.refit, borrowed)])
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))

@@ -63,7 +63,7 @@ def train_step(
         solved, loss = model.sweep(state.params, graph)
         return state._replace(step=state.step + 1, params=solved), loss
     batch_key, dropout_key = keys_of_step(key, state.step)
-    batch = sharding.split(objective.draw(batch_key, graph))
+    batch = sharding.split_batch(sharding.copied(objective).draw(batch_key, graph))
     lowered = optimizer.config.precision == "bfloat16"
     with jax.default_matmul_precision(BFLOAT16) if lowered else contextlib.nullcontext():
         loss, gradients = jax.value_and_grad(objective.loss, argnums=1)(

@@ -1,4 +1,15 @@
-from experiments.benchmarks import new_users, ours, peer_runner, reading, report
+from experiments.benchmarks import (
+    accelerator,
+    every_model,
+    new_users,
+    ours,
+    peer_runner,
+    protocol,
+    reading,
+    report,
+    scale,
+)
+from ngcf_jax.cli import program
 from ngcf_jax.data.demo import synthetic
 from tests.helpers import SMALL
 
@@ -41,3 +52,37 @@ def test_new_users_get_most_of_the_recall_that_training_gives():
 def test_reading_is_timed_against_pandas():
     rows = report.table("x", reading.measure(1000)).splitlines()[2:]
     assert ["pandas with ids as text" in row for row in rows] == [True, False, False, False]
+
+
+def test_the_accelerator_check_reports_a_disagreement_after_all_of_its_figures(monkeypatch, capsys):
+    assert accelerator.difference_from_cpu(SMALL, "mf", "fast") < 1e-3
+    monkeypatch.setattr(
+        accelerator, "difference_from_cpu", lambda _, name, *__, **___: name == "dnmf"
+    )
+    monkeypatch.setattr(ours, "paper_step_seconds", lambda *_, **__: 0.5)
+    monkeypatch.setattr(protocol, "median_seconds", lambda *_, **__: 0.25)
+    flags = ["--dataset=demo", "--peers_python=/missing"]
+    assert program.exit_code(lambda: program.execute("check", accelerator, flags)) == 2
+    out, err = capsys.readouterr()
+    for row in (
+        "| gather | 500 ms |",
+        "| two stages | 250 ms |",
+        "| NGCF epoch, `paper` | 16.0 s |",
+    ):
+        assert row in out
+    assert "The peers have no figures" in err
+    assert "disagrees with the CPU on dnmf." in err
+
+
+def test_the_power_law_graph_has_hubs_and_tests_the_users_asked_for():
+    data = scale.power_law(3000, 4000, 80_000, test_users=100)
+    degrees = data.train.sum(axis=1)
+    assert degrees[0] > 20 * degrees.mean()
+    assert (data.test.sum(axis=1) > 0).sum() == 100
+
+
+def test_a_model_is_timed_through_both_interfaces(tmp_path):
+    every_model.write_events(tmp_path, 60, 48, 700)
+    found = every_model.seconds("itempop", tmp_path)
+    assert len(found) == 6
+    assert min(found.values()) > 0

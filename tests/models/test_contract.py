@@ -118,9 +118,10 @@ def test_resumes_exactly(name, settings, fitted, tmp_path):
     chex.assert_trees_all_equal(resumed.trained.params, fitted.trained.params)
 
 
-def test_training_and_evaluation_export_for_accelerators(name):
+def test_training_and_evaluation_export_for_accelerators(name, case):
     """jax.export refuses host callbacks, and custom calls that it does not know to be stable."""
-    resolved = plan.resolve(name, "fast", None, {"precision": "bfloat16"} if name == "ngcf" else {})
+    other = {"embedding_size": 8, "sparse": "gather", "precision": "bfloat16"}
+    resolved = plan.resolve(name, "fast", None, VARIANTS[case] | other if case in VARIANTS else {})
     prepared = stages.prepare(resolved, SMALL.train, SMALL.train)
     task, state = prepared[-1].refit, stages.state_shapes(prepared)[-1]
     params, graph, seen = state.params, task.graph, task.graph.history.blocks

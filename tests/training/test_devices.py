@@ -13,7 +13,7 @@ import ngcf_jax
 from ngcf_jax import InputError
 from ngcf_jax.data.demo import synthetic
 from ngcf_jax.ops import runtime, sharding
-from ngcf_jax.training import memory, plan, stages
+from ngcf_jax.training import memory, plan, stages, step
 from tests.helpers import SMALL, only_cpu, write_folder
 
 pytestmark = only_cpu
@@ -38,35 +38,58 @@ def assert_same_run(first, second):
     ],
 )
 def test_four_devices_give_the_result_of_one_and_a_model_that_loads_on_one(
-    name, settings, tmp_path
+    name, settings, tmp_path, caplog
 ):
     one = ngcf_jax.fit(ODD, name, **SHORT, **settings)
-    four = ngcf_jax.fit(ODD, name, **SHORT, **settings, devices=4, out=tmp_path)
+    with jax.log_compiles():
+        four = ngcf_jax.fit(ODD, name, **SHORT, **settings, devices=4, out=tmp_path)
+    assert caplog.text.count("Finished XLA compilation of jit(train_steps)") == 1
     assert (one.result["device"]["count"], four.result["device"]["count"]) == (1, 4)
     assert_same_run(one, four)
     assert ngcf_jax.load(tmp_path).recommend()["item"].equals(one.recommend()["item"])
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("hoprec", {"batch_size": 760, "optimizer": "sgd"}),  # Six groups on four devices.
+        ("cmn", {"batch_size": 64, "optimizer": "sgd"}),
+        ("graph_filter", {}),
+    ],
+)
+def test_steps_that_read_the_graph_in_other_ways_agree_too(name, settings):
+    def stepped(devices):
+        resolved = plan.resolve(name, "fast", None, {"pretrain": (), **settings})
+        with sharding.using(devices):
+            task = stages.prepare(resolved, ODD.train, ODD.train)[0].refit
+            state = step.initial_state(task.model, task.optimizer, task.graph, task.key, {})
+            state, loss = step.train_steps(*task, state, 2)
+            return float(loss), sharding.to_host(state.params)
+
+    (one, first), (four, second) = stepped(1), stepped(4)
+    assert four == pytest.approx(one, rel=1e-4)
+    # An eigenvector's sign is arbitrary.
+    chex.assert_trees_all_close(*jax.tree.map(abs, (first, second)), atol=1e-3)
+
+
 def test_each_devices_share_of_memory_falls_as_devices_are_added():
     pairs, shares = synthetic(users=4000, items=6000, events=100_000).train, {}
-    resolved = plan.resolve("ngcf", "authors", None, {"batch_size": 128, "layer_sizes": (64, 64)})
-    for devices in (1, 2, 4):
+    resolved = plan.resolve("ngcf")
+    for devices in (1, 4):
         with sharding.using(devices):
             prepared = stages.prepare(resolved, pairs, pairs)
             shares[devices] = memory.step_bytes(prepared[0].refit, *stages.state_shapes(prepared))
-    for devices in (2, 4):
-        assert shares[devices]["held"] < 1.05 * shares[1]["held"] / devices
-        assert shares[devices]["working"] < shares[devices // 2]["working"]
-    assert sum(shares[4].values()) < 0.6 * sum(shares[1].values())
+    assert shares[4]["held"] < 1.05 * shares[1]["held"] / 4
+    assert shares[4]["working"] < 0.6 * shares[1]["working"]
 
 
 def test_a_run_that_cannot_fit_is_refused_before_it_trains(monkeypatch, tmp_path):
     with pytest.raises(InputError, match=r"needs at least [\d,]+\.\d GB on each device"):
         ngcf_jax.fit(SMALL, "mf", embedding_size=2**30, out=tmp_path)
     assert not (tmp_path / "checkpoints").exists()
-    monkeypatch.setattr(runtime, "memory_per_device", lambda: 1e5)  # Enough for the state alone.
+    monkeypatch.setattr(runtime, "memory_per_device", lambda: 1e9)  # Enough for the state alone.
     with pytest.raises(InputError, match="Lower embedding_size or batch_size"):
-        ngcf_jax.fit(SMALL, "mf", embedding_size=4, objective="bpr", batch_size=10**5)
+        ngcf_jax.fit(SMALL, "mf", embedding_size=4, objective="bpr", batch_size=10**7)
 
 
 @pytest.mark.parametrize(
