@@ -22,5 +22,5 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev,experiments,serve]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev,experiments,serve]'
 	touch $@

@@ -1,3 +1,4 @@
+import importlib.metadata
 import os
 from pathlib import Path
 
@@ -5,6 +6,10 @@ import pytest
 
 # Most tests compile for longer than they run, and check nothing that optimisation changes.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+if importlib.metadata.version("jaxlib").startswith("0.10."):  # Later ones lack these flags.
+    os.environ["XLA_FLAGS"] += (
+        " --xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+    )
 os.environ["XLA_FLAGS"] += " --xla_force_host_platform_device_count=4"
 # On a GPU, tests compare float32 results and share the card with their own subprocesses.
 os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")

@@ -87,13 +87,13 @@ def test_ranking_memory_beyond_the_scores_does_not_grow_with_the_catalogue():
 def test_cmn_and_neumf_start_from_mf():
     table = np.random.default_rng(0).normal(size=(15, 3)).astype(np.float32)
     mf, (cmn, _, graph) = {"mf": {"embeddings": table}}, started(start_at_one=True)
-    params = cmn.start_from(cmn.initial_params(jax.random.key(0), graph), mf)
+    params = cmn.start_from(jax.jit(cmn.initial_params)(jax.random.key(0), graph), mf)
     state = cmn.run("encode", params, graph)
     scores = cmn.run("score_block", params, graph, state, jnp.arange(9))
     np.testing.assert_allclose(scores, table[:9] @ table[9:].T, atol=1e-5)
 
     neumf = NeuMF(NeuMFConfig(embedding_size=3, layer_sizes=(4, 4)))
-    params = neumf.start_from(neumf.initial_params(jax.random.key(0), graph), mf)
+    params = neumf.start_from(jax.jit(neumf.initial_params)(jax.random.key(0), graph), mf)
     for branch in ("branch_gmf", "branch_mlp"):
         sides = [params[branch][side]["embeddings"] for side in ("users", "items")]
         np.testing.assert_array_equal(np.concatenate(sides), table)

@@ -23,6 +23,7 @@ SIZES = {
     "history_exponent": 0.8,
 }
 TOWERS = [name for name, entry in table.MODELS.items() if entry.family == "towers"]
+TOWERS.remove("cmn")  # It has its own reference.
 
 
 def build(name, **settings):

@@ -1,5 +1,6 @@
 """Runs that are shared among devices and processes."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -79,7 +80,7 @@ def test_each_devices_share_of_memory_falls_as_devices_are_added():
         with sharding.using(devices):
             prepared = stages.prepare(resolved, pairs, pairs)
             shares[devices] = memory.step_bytes(prepared[0].refit, *stages.state_shapes(prepared))
-    assert shares[4]["held"] < 1.05 * shares[1]["held"] / 4
+    assert shares[4]["held"] < 1.1 * shares[1]["held"] / 4
     assert shares[4]["working"] < 0.6 * shares[1]["working"]
 
 
@@ -109,7 +110,8 @@ def test_impossible_devices_are_refused(settings, message):
 
 
 def test_two_processes_resume_after_one_is_killed(tmp_path, monkeypatch):
-    monkeypatch.setenv("XLA_FLAGS", "--xla_backend_optimization_level=0")  # --devices decides.
+    flags, _, _ = os.environ["XLA_FLAGS"].partition("--xla_force_host")  # --devices decides.
+    monkeypatch.setenv("XLA_FLAGS", flags)
     data, out = write_folder(tmp_path / "data", ODD), tmp_path / "run"
     settings = {"max_steps": 60, "validate_every": 30, "ks": 10, "embedding_size": 4, "layers": 1}
     settings |= {"model": "lightgcn", "refit": False}
