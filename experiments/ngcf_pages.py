@@ -1,6 +1,5 @@
 """The tables and figures of the NGCF paper's studies."""
 
-import statistics
 from collections.abc import Mapping
 from typing import Any
 
@@ -123,11 +122,7 @@ def _results(found: Findings, figures_of: Mapping[Any, dict], reference: int) ->
             for own in scores
         ]
         columns["p"][reference] = "reference"
-        for name, values in {
-            "steps": [[report["steps"] for report in row.reports] for row in rows],
-            "seconds": [[report["seconds"]["total"] for report in row.reports] for row in rows],
-        }.items():
-            columns[name] = [f"{statistics.fmean(each):,.0f}" for each in values]
+        columns["steps"] = [", ".join(str(each["steps"]) for each in row.reports) for row in rows]
         parts += [f"## {dataset}", tables.markdown(columns)]
     return parts
 
