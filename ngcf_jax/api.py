@@ -90,7 +90,9 @@ def _experiment(
         prepared = stages.prepare(plan, data.train, holdout.kept)
         validation = stages.validation_sample(prepared, holdout)
     with clock.timing("compile"), hosts.together():
-        memory.check(prepared)
+        memory.check_state(prepared)
+        stages.compile_ahead(prepared)
+        memory.check_work(prepared)
     if folder:
         limits = {each.stage.name: each.max_steps for each in prepared}
         hosts.on_first(lambda: folder.begin(plan.identity() | identity, limits, resume))
@@ -115,7 +117,7 @@ def _experiment(
             tested | report.of_selection(chosen) | {"seconds": clock.report()}
         )
     with clock.timing("test"):
-        popularity = report.of_popularity(holdout, validation, each.selection.graph, task.graph)
+        popularity = report.of_popularity(holdout, validation)
     with clock.timing("prepare"):
         params, state = sharding.to_host((scorer.params, scorer.with_id_map().state))
 

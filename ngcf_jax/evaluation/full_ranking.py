@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import functools
+from collections.abc import Iterable
 from typing import Self
 
 import jax
@@ -13,7 +14,7 @@ from jax import Array
 from ngcf_jax import progress
 from ngcf_jax.data.pairs import Pairs, user_degrees
 from ngcf_jax.evaluation.metrics import PER_USER
-from ngcf_jax.evaluation.ranking import Scorer
+from ngcf_jax.evaluation.ranking import Lists, Scorer
 from ngcf_jax.ops import sharding
 from ngcf_jax.ops.blocks import RowBlocks
 
@@ -47,10 +48,13 @@ class FullRanking:
 
     def measure(self, scorer: Scorer) -> tuple[dict[str, float], dict[str, np.ndarray]]:
         """The same, and each metric for each of `users`."""
+        return self.of_lists(scorer.lists(self.users, max(self.ks), self.seen, self.relevant))
+
+    def of_lists(self, lists: Iterable[Lists]) -> tuple[dict[str, float], dict[str, np.ndarray]]:
         parts = collections.defaultdict(list)
-        best_rank = np.full(scorer.graph.n_items + 1, max(self.ks))  # The last is for item -1.
+        best_rank = np.full(self.items_per_user + 1, max(self.ks))  # The last is for item -1.
         with progress.bar("rank", len(self.users), unit="user", delay=10, leave=False) as bar:
-            for users, items, _ in scorer.lists(self.users, max(self.ks), self.seen, self.relevant):
+            for users, items, _ in lists:
                 ranks = np.broadcast_to(np.arange(items.shape[1]), items.shape)
                 np.minimum.at(best_rank, items.ravel(), ranks.ravel())
                 for name, values in self._per_user(users, items).items():

@@ -1,9 +1,7 @@
 """The parts of a run's result, and the result in words."""
 
-from ngcf_jax.evaluation.ranking import Scorer
-from ngcf_jax.models.graph import Graph
-from ngcf_jax.models.itempop import ItemPop
-from ngcf_jax.settings import Settings
+from ngcf_jax.data.pairs import item_degrees
+from ngcf_jax.evaluation import popularity
 from ngcf_jax.training.holdout import Holdout, Ranking
 from ngcf_jax.training.loop import Outcome
 
@@ -16,14 +14,17 @@ def of_selection(outcome: Outcome) -> dict:
     return {"validation": metrics, "steps": outcome.steps, "curve": outcome.curve}
 
 
-def of_popularity(holdout: Holdout, validation: Ranking, selection: Graph, final: Graph) -> dict:
+def of_popularity(holdout: Holdout, validation: Ranking) -> dict:
     """Popularity's metrics, for the same users and from the same pairs as the model's."""
-
-    def measure(ranking: Ranking, graph: Graph) -> dict[str, float]:
-        return ranking(Scorer.of(ItemPop(Settings()), {}, Graph(graph.history, None)))
-
-    test = measure(holdout.test, final) if holdout.test else None
-    return {"validation": measure(validation, selection), "test": test}
+    data, kept, test = holdout.data, holdout.kept, None
+    if holdout.test:
+        counts = item_degrees(data.train if holdout.run.refit else kept)
+        test = popularity.metrics(holdout.test, counts, data.train, data.test)
+    held = data.train - kept
+    return {
+        "validation": popularity.metrics(validation, item_degrees(kept), kept, held),
+        "test": test,
+    }
 
 
 def of_protocol(holdout: Holdout, validation: Ranking, every: int) -> dict:
