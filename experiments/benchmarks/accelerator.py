@@ -107,7 +107,7 @@ def run(values: flags.FlagValues) -> None:
     show("top 20 of 256 users", top_k_seconds(256, len(data.items)))
     show("the floor", floors(data))
 
-    measured = {"ours": ours.graph_model_seconds(data), "peers": {}}
+    measured: dict = {"ours": ours.graph_model_seconds(data), "peers": {}}
     try:
         if values.peers:
             python = values.peers_python
