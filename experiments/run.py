@@ -2,7 +2,7 @@
 
 import sys
 
-from ngcf_jax.cli.main import main
+from ngcf_jax.cli.main import launch
 
 if __name__ == "__main__":
-    sys.exit(main(["train", *sys.argv[1:]]))
+    sys.exit(launch("train"))

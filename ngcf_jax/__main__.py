@@ -2,6 +2,6 @@
 
 import sys
 
-from ngcf_jax.cli.main import main
+from ngcf_jax.cli.main import launch
 
-sys.exit(main())
+sys.exit(launch())

@@ -65,7 +65,9 @@ def floors(data: Dataset) -> dict[str, float]:
     products, 12 in the two whole layers' dense work, forwards and backwards, and 7 in Adam.
     """
     block, square = jnp.ones(1 << 26), jnp.ones((2048, 2048))
-    bandwidth = 2 * block.nbytes / _seconds(jax.jit(jnp.negative), block)
+    # Passes in place, as fresh memory would time the operating system.
+    passes = jax.jit(lambda x, count: jax.lax.fori_loop(0, count, lambda _, x: -x, x))
+    bandwidth = 2 * 50 * block.nbytes / _seconds(passes, block, 50)
     matmul = jax.jit(functools.partial(jnp.matmul, precision="highest"))
     flops = 2 * 2048**3 / _seconds(matmul, square, square)
     (users, items), pairs = data.train.shape, data.train.nnz

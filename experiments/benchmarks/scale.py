@@ -3,6 +3,7 @@
 import concurrent.futures
 import math
 import multiprocessing
+import os
 import re
 import resource
 from collections.abc import Callable
@@ -100,6 +101,7 @@ def _in_new_process(function: Callable, *arguments: object) -> dict:
 def run(values: flags.FlagValues) -> None:
     for name in set(values.shapes) - SHAPES.keys():
         raise unknown("shape", name, SHAPES)
+    os.environ.update(program.HUGE_PAGES)  # As `ngcf-jax train` has them.
     results = {
         "shape": {
             name: _in_new_process(one_device, SHAPES[name], values.test_users)

@@ -18,8 +18,16 @@ COMMANDS = {
 }
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+def launch(*command: str) -> int:
+    """The start of a process: runs `command` followed by the process's own arguments."""
+    arguments = [*command, *sys.argv[1:]]
+    if arguments[:1] == ["train"]:
+        program.restart_with_huge_pages()
+    return main(arguments)
+
+
+def main(arguments: Sequence[str]) -> int:
+    name, *rest = arguments or ["--help"]
     to_resume = "Run the same command with --resume, and without --overwrite,"
     return program.exit_code(lambda: _dispatch(name, rest), to_resume)
 
