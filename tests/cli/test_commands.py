@@ -72,7 +72,8 @@ def test_a_run_that_is_terminated_and_then_killed_in_a_save_resumes_exactly(data
     command = ["train", f"--data={data}", f"--out={tmp_path}/run", "--resume", *flags]
     saving_often = (
         "import os, signal, sys; from ngcf_jax.cli.main import main; "
-        "from ngcf_jax.training import loop; loop.CHECKPOINT_SECONDS = 0; {}; sys.exit(main(sys.argv[1:]))"
+        "from ngcf_jax.training import loop; loop.CHECKPOINT_SECONDS = 0; {}; "
+        "sys.exit(main(sys.argv[1:]))"
     )
     process = start("-c", saving_often.format("pass"), *command)
     while process.poll() is None and not list(tmp_path.glob("run/checkpoints/*.ngcf-jax")):
