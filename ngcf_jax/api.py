@@ -90,9 +90,7 @@ def _experiment(
         prepared = stages.prepare(plan, data.train, holdout.kept)
         validation = stages.validation_sample(prepared, holdout)
     with clock.timing("compile"), hosts.together():
-        memory.check_state(prepared)
-        stages.compile_ahead(prepared)
-        memory.check_work(prepared)
+        memory.check(prepared)
     if folder:
         limits = {each.stage.name: each.max_steps for each in prepared}
         hosts.on_first(lambda: folder.begin(plan.identity() | identity, limits, resume))

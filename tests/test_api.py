@@ -94,11 +94,10 @@ def test_without_a_refit_the_best_step_is_kept_and_validation_items_stay_masked(
 def test_nothing_compiles_twice_across_selection_refit_and_test(monkeypatch):
     jax.clear_caches()
     chex.clear_trace_counter()
-    # Ranking compiles once for the model and once for popularity.
-    for owner, name, n in [(objectives.Softmax, "loss", 1), (ranking, "top_k", 2)]:
-        monkeypatch.setattr(owner, name, chex.assert_max_traces(getattr(owner, name), n=n))
+    for owner, name in [(objectives.Softmax, "loss"), (ranking, "top_k")]:
+        monkeypatch.setattr(owner, name, chex.assert_max_traces(getattr(owner, name), n=1))
     assert len(fit(max_steps=23, validate_every=5, patience=9).result["curve"]) == 5
-    assert (ranking.encode._cache_size(), full_ranking._metrics._cache_size()) == (2, 1)
+    assert (ranking.encode._cache_size(), full_ranking._metrics._cache_size()) == (1, 1)
 
 
 def test_dropout_is_off_in_evaluation():

@@ -21,31 +21,23 @@ def step_bytes(task: Task, state: TrainState) -> dict[str, int]:
     return {"held": analysis.argument_size_in_bytes, "working": analysis.temp_size_in_bytes}
 
 
-def check_state(prepared: list[stages.Prepared]) -> None:
-    """This comes first, as XLA cannot even compile for a size that is far out of reach."""
+def check(prepared: list[stages.Prepared]) -> None:
+    """Counts the graphs, which are on the devices by now, the state, and the work on it."""
+    limit, graphs = runtime.memory_per_device(), _bytes(jax.live_arrays())
     for each, state in zip(prepared, stages.state_shapes(prepared), strict=True):
-        _require(each.stage.name, _bytes(state))
-
-
-def check_work(prepared: list[stages.Prepared]) -> None:
-    """The state, and a compiled step's or a validation's work on it."""
-    for each, state in zip(prepared, stages.state_shapes(prepared), strict=True):
-        task = each.selection
-        users, items, _ = sharding.placed(encode.eval_shape(task.model, state.params, task.graph))
-        validating = _bytes(users) + _bytes(items) * sharding.count()
-        training = step_bytes(task, state).get("working", 0)
-        _require(each.stage.name, _bytes(state) + max(training, validating))
-
-
-def _require(name: str, more: int) -> None:
-    """The graphs are on the devices by now."""
-    need, limit = _bytes(jax.live_arrays()) + more, runtime.memory_per_device()
-    if need > limit:
-        raise InputError(
-            f"Training {name} needs at least {need / 1e9:,.1f} GB on each device, and there is "
-            f"{limit / 1e9:,.1f} GB. Lower embedding_size or batch_size, use fewer layers, or "
-            f"share the run among more accelerators with --devices."
-        )
+        need, task = graphs + _bytes(state), each.selection
+        if need <= limit:  # XLA cannot even compile for a size that is far out of reach.
+            users, items, _ = sharding.placed(
+                encode.eval_shape(task.model, state.params, task.graph)
+            )
+            validating = _bytes(users) + _bytes(items) * sharding.count()
+            need += max(step_bytes(task, state).get("working", 0), validating)
+        if need > limit:
+            raise InputError(
+                f"Training {each.stage.name} needs at least {need / 1e9:,.1f} GB on each device, "
+                f"and there is {limit / 1e9:,.1f} GB. Lower embedding_size or batch_size, use "
+                f"fewer layers, or share the run among more accelerators with --devices."
+            )
 
 
 def _bytes(tree: Any) -> int:

@@ -1,6 +1,5 @@
 """Runs a plan's stages: once to choose their lengths on validation data, and once to refit."""
 
-import concurrent.futures
 import functools
 import math
 import zlib
@@ -11,7 +10,6 @@ from typing import NamedTuple
 import jax
 
 from ngcf_jax.data.pairs import Pairs
-from ngcf_jax.evaluation.ranking import encode
 from ngcf_jax.models import table
 from ngcf_jax.models.base import INNER_PRODUCT_COST, Model, Params, is_table
 from ngcf_jax.models.graph import Graph
@@ -21,7 +19,7 @@ from ngcf_jax.training.checkpoints import Checkpoints
 from ngcf_jax.training.holdout import Holdout, Ranking
 from ngcf_jax.training.optimizer import Optimizer
 from ngcf_jax.training.plan import Plan, Stage
-from ngcf_jax.training.step import TrainState, initial_state, train_steps
+from ngcf_jax.training.step import TrainState, initial_state
 
 _VALIDATION_SHARE_OF_TIME = 0.15
 _MIN_STEPS_BETWEEN_VALIDATIONS = 10
@@ -51,31 +49,21 @@ def prepare(plan: Plan, train: Pairs, kept: Pairs) -> list[Prepared]:
 
 def state_shapes(stages: list[Prepared]) -> list[TrainState]:
     """Of each stage's state, with no array made."""
-    return [sharding.placed(initial_state.eval_shape(*start)) for start in _starts(stages)]
 
+    def of(task: loop.Task, pretrained: dict[str, Params]) -> TrainState:
+        return initial_state.eval_shape(
+            task.model, task.optimizer, task.graph, task.key, pretrained
+        )
 
-def compile_ahead(stages: list[Prepared]) -> None:
-    """Compiles the stages' programs side by side. Training then finds them ready."""
-    with concurrent.futures.ThreadPoolExecutor() as pool:
-        for each, start, state in zip(stages, _starts(stages), state_shapes(stages), strict=True):
-            task = each.selection
-            pool.submit(train_steps.lower(*task, state, 0).compile)
-            pool.submit(initial_state.lower(*start).compile)
-            pool.submit(encode.lower(task.model, state.params, task.graph).compile)
-
-
-def _starts(stages: list[Prepared]) -> list[tuple]:
-    """Each stage's arguments of `initial_state`, with shapes in place of pre-trained weights."""
-
-    def of(task: loop.Task, pretrained: dict[str, Params]) -> tuple:
-        return task.model, task.optimizer, task.graph, task.key, pretrained
-
-    *earlier, last = (each.selection for each in stages)
-    borrowed = {}
-    for each, task in zip(stages, earlier, strict=False):
-        params = initial_state.eval_shape(*of(task, {})).params
-        borrowed[each.stage.name] = _borrow.eval_shape(last.model, task.model, params, task.graph)
-    return [*(of(task, {}) for task in earlier), of(last, sharding.placed(borrowed))]
+    *earlier, last = stages
+    states = [of(each.refit, {}) for each in earlier]
+    borrowed = {
+        each.stage.name: _borrow.eval_shape(
+            last.refit.model, each.refit.model, state.params, each.refit.graph
+        )
+        for each, state in zip(earlier, states, strict=True)
+    }
+    return sharding.placed([*states, of(last.refit, borrowed)])
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
