@@ -63,7 +63,7 @@ FILES = {
     "UTF-16": table("\t", end="\r\n").encode("utf-16"),
     "old Mac line ends": table(end="\r").encode(),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2).encode(),
-    "gzip": gzip.compress(CLEAN.encode("cp1252")),
+    "gzip": gzip.compress(CLEAN.encode("cp1252"), mtime=0),
     "u.data": table("\t", header=(), end="\t881250949\n").encode(),
     "ratings.dat": table("::", header=(), end="::978300760\n").encode(),
     "RecBole": table("\t", ("user_id:token", "item_id:token", "rating:float")).encode(),
