@@ -2,37 +2,31 @@
 
 import collections
 import dataclasses
-import functools
 from collections.abc import Iterable
 from typing import Self
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 
 from ngcf_jax import progress
 from ngcf_jax.data.pairs import Pairs, user_degrees
 from ngcf_jax.evaluation.metrics import PER_USER
 from ngcf_jax.evaluation.ranking import Lists, Scorer
-from ngcf_jax.ops import sharding
 from ngcf_jax.ops.blocks import RowBlocks
-
-_USERS_PER_CALL = 2048
 
 
 @dataclasses.dataclass(frozen=True)
 class FullRanking:
     users: np.ndarray
     seen: RowBlocks
-    relevant: RowBlocks
+    relevant: Pairs
+    losing_ties: RowBlocks  # `relevant`, on the device.
     ks: tuple[int, ...]
 
     @classmethod
     def of(cls, seen: RowBlocks, relevant: Pairs, ks: tuple[int, ...], capacity: int = 0) -> Self:
         """Scores every user who has a `relevant` item."""
         users = np.flatnonzero(user_degrees(relevant))
-        return cls(users, seen, RowBlocks.of(relevant, capacity=capacity), ks)
+        return cls(users, seen, relevant, RowBlocks.of(relevant, capacity), ks)
 
     def sample(self, size: int, seed: int) -> Self:
         chosen = np.random.default_rng(seed).permutation(self.users)[:size]
@@ -48,7 +42,7 @@ class FullRanking:
 
     def measure(self, scorer: Scorer) -> tuple[dict[str, float], dict[str, np.ndarray]]:
         """The same, and each metric for each of `users`."""
-        return self.of_lists(scorer.lists(self.users, max(self.ks), self.seen, self.relevant))
+        return self.of_lists(scorer.lists(self.users, max(self.ks), self.seen, self.losing_ties))
 
     def of_lists(self, lists: Iterable[Lists]) -> tuple[dict[str, float], dict[str, np.ndarray]]:
         parts = collections.defaultdict(list)
@@ -66,28 +60,13 @@ class FullRanking:
         return means | coverage, by_user
 
     def _per_user(self, users: np.ndarray, items: np.ndarray) -> dict[str, np.ndarray]:
-        # Calls of one size share one program.
-        calls = np.arange(-(-len(users) // _USERS_PER_CALL) * _USERS_PER_CALL) % len(users)
-        parts = [
-            _metrics(self.relevant, users[rows].astype(np.int32), items[rows], self.ks)
-            for rows in calls.reshape(-1, _USERS_PER_CALL)
-        ]
-        names = [f"{name}@{k}" for name in PER_USER for k in self.ks]
+        # By columns, in which sums along short lists are vectorised. A small catalogue leaves 0s.
+        hits = np.zeros((len(users), max(self.ks)), np.float32, order="F")
+        found = self.relevant[users.repeat(items.shape[1]), items.ravel()].reshape(items.shape)
+        hits[:, : items.shape[1]] = found * (items >= 0)
+        counts = user_degrees(self.relevant)[users]
         return {
-            name: np.concatenate([part[name] for part in parts])[: len(users)] for name in names
+            f"{name}@{k}": metric(hits[:, :k], counts).astype(np.float32)
+            for name, metric in PER_USER.items()
+            for k in self.ks
         }
-
-
-@functools.partial(jax.jit, static_argnames="ks")
-def _metrics(
-    relevant: RowBlocks, users: Array, items: Array, ks: tuple[int, ...]
-) -> dict[str, Array]:
-    users, items = sharding.copied((users, items))
-    hits = sharding.copied(relevant.contains(users[:, None], items).astype(jnp.float32))
-    hits = jnp.pad(hits, ((0, 0), (0, max(ks) - hits.shape[1])))  # A catalogue smaller than k.
-    _, counts = relevant.spans(users)
-    return {
-        f"{name}@{k}": jax.vmap(metric)(hits[:, :k], counts)
-        for name, metric in PER_USER.items()
-        for k in ks
-    }

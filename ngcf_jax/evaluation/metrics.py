@@ -1,42 +1,42 @@
-"""Ranking metrics of one user's list.
+"""Ranking metrics of each user's list. They run on the host, where they need no compiling.
 
-Each takes `hits` [k], which is 1 where the item at that rank is relevant, and the number of items
-that are relevant to the user, which is at least 1.
+Each takes `hits` [users, k], which is 1 where the item at that rank is relevant, and `relevant`
+[users], the number of items that are relevant to each user, which is at least 1.
 """
 
-import jax.numpy as jnp
-from jax import Array
+import numpy as np
 
 
-def recall(hits: Array, relevant: Array) -> Array:
-    return hits.sum() / relevant
+def recall(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
+    return hits.sum(axis=1) / relevant
 
 
-def precision(hits: Array, relevant: Array) -> Array:
-    return hits.mean()
+def precision(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
+    return hits.mean(axis=1)
 
 
-def hit_rate(hits: Array, relevant: Array) -> Array:
-    return hits.max()
+def hit_rate(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
+    return hits.max(axis=1)
 
 
-def ndcg(hits: Array, relevant: Array) -> Array:
+def ndcg(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
     """The ideal list has min(k, relevant) hits."""
-    gains = 1 / jnp.log2(_ranks(hits) + 1)
-    return jnp.sum(gains * hits) / jnp.sum(gains * (_ranks(hits) <= relevant))
+    gains = 1 / np.log2(_ranks(hits) + 1)
+    return np.sum(gains * hits, axis=1) / gains.cumsum()[np.minimum(len(gains), relevant) - 1]
 
 
-def average_precision(hits: Array, relevant: Array) -> Array:
+def average_precision(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
     """The precision at each hit, summed and divided by min(k, relevant)."""
-    return jnp.sum(hits * jnp.cumsum(hits) / _ranks(hits)) / jnp.minimum(len(hits), relevant)
+    precisions = hits * hits.cumsum(axis=1) / _ranks(hits)
+    return precisions.sum(axis=1) / np.minimum(hits.shape[1], relevant)
 
 
-def reciprocal_rank(hits: Array, relevant: Array) -> Array:
-    return jnp.max(hits / _ranks(hits))
+def reciprocal_rank(hits: np.ndarray, relevant: np.ndarray) -> np.ndarray:
+    return np.max(hits / _ranks(hits), axis=1)
 
 
-def _ranks(hits: Array) -> Array:
-    return jnp.arange(1, len(hits) + 1)
+def _ranks(hits: np.ndarray) -> np.ndarray:
+    return np.arange(1, hits.shape[1] + 1, dtype=np.float32)
 
 
 PER_USER = {

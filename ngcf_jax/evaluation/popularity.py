@@ -13,13 +13,13 @@ _SCORES_AT_ONCE = 1 << 22
 
 
 def metrics(
-    ranking: FullRanking | SampledRanking, counts: np.ndarray, seen: Pairs, relevant: Pairs
+    ranking: FullRanking | SampledRanking, counts: np.ndarray, seen: Pairs
 ) -> dict[str, float]:
-    """Of ranking by each item's `counts`. `seen` and `relevant` are the ranking's own pairs."""
+    """Of ranking by each item's `counts`. `seen` is what the ranking leaves out."""
     if isinstance(ranking, SampledRanking):
         return ranking.metrics(counts[ranking.candidates])
     k = min(max(ranking.ks), len(counts))
-    return ranking.of_lists(_lists(ranking.users, k, counts, seen, relevant))[0]
+    return ranking.of_lists(_lists(ranking.users, k, counts, seen, ranking.relevant))[0]
 
 
 def _lists(

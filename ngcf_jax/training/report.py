@@ -19,10 +19,9 @@ def of_popularity(holdout: Holdout, validation: Ranking) -> dict:
     data, kept, test = holdout.data, holdout.kept, None
     if holdout.test:
         counts = item_degrees(data.train if holdout.run.refit else kept)
-        test = popularity.metrics(holdout.test, counts, data.train, data.test)
-    held = data.train - kept
+        test = popularity.metrics(holdout.test, counts, data.train)
     return {
-        "validation": popularity.metrics(validation, item_degrees(kept), kept, held),
+        "validation": popularity.metrics(validation, item_degrees(kept), kept),
         "test": test,
     }
 

@@ -1,4 +1,3 @@
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -25,7 +24,7 @@ def evaluate(scores, seen, relevant, ks):
 )
 def test_hand_worked_metrics(hits, relevant, expected):
     names = ["recall", "ndcg", "precision", "hr", "map", "mrr"]
-    found = [metrics.PER_USER[name](jnp.array(hits, jnp.float32), relevant) for name in names]
+    found = [metrics.PER_USER[name](np.array([hits]), np.array([relevant]))[0] for name in names]
     np.testing.assert_allclose(found, expected, atol=5e-5)
 
 

@@ -17,7 +17,5 @@ def test_the_baseline_equals_itempop_on_the_whole_catalogue(items, density):
     graph = model.build_graph(seen)
     ranking = FullRanking.of(graph.history.blocks, relevant, (3, 20))
     expected = ranking(Scorer.of(model, {}, graph))
-    assert popularity.metrics(ranking, item_degrees(seen), seen, relevant) == pytest.approx(
-        expected
-    )
+    assert popularity.metrics(ranking, item_degrees(seen), seen) == pytest.approx(expected)
     assert expected["recall@20"] > 0
