@@ -30,12 +30,12 @@ def settled(form: str, matrix: scipy.sparse.csr_array) -> str:
 def seconds(matrix: scipy.sparse.csr_array, forms: Sequence[str]) -> dict[str, float]:
     """Of one product, by form. A form that cannot run here, or differs from SciPy, is left out."""
     x = np.random.default_rng(0).standard_normal((matrix.shape[1], _WIDTH), np.float32)
-    padded = RowBlocks.on_host(matrix, capacity=matrix.nnz * 10 // 9)  # As in selection.
-    entries = Entries(*(part[0] for part in padded.entries))
     expected, times = matrix @ x, {}
     with jax.set_mesh(None):
-        arguments = jax.device_put((entries, x), jax.local_devices()[0])
         for form in forms:
+            room, piece = matrix.nnz * 10 // 9, kernels.piece_for(form, matrix)  # As in selection.
+            block = (part[0] for part in RowBlocks.on_host(matrix, room, piece=piece).entries)
+            arguments = jax.device_put((Entries(*block), x), jax.local_devices()[0])
             product = jax.jit(kernels.FORMS[form])
             try:
                 error = np.abs(np.asarray(product(*arguments)) - expected).max()

@@ -1,5 +1,6 @@
 """A sparse matrix stored as padded blocks of rows, and the ways to walk through it."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple, Self, TypeVar
 
@@ -33,30 +34,38 @@ class RowBlocks:
     """
 
     entries: Entries
+    sizes: Array  # [blocks, height]: the rows' lengths.
     shape: tuple[int, int] = struct.field(pytree_node=False)
+    # Zero-valued copies of a row's last entry fill it to a multiple of this.
+    piece: int = struct.field(pytree_node=False)
 
     @classmethod
-    def of(cls, matrix: scipy.sparse.sparray, capacity: int = 0) -> Self:
+    def of(cls, matrix: scipy.sparse.sparray, capacity: int = 0, piece: int = 1) -> Self:
         """Matrices of one shape that are padded to one `capacity` share compiled programs."""
-        return sharding.put(cls.on_host(matrix.tocsr(), capacity, sharding.count()))
+        return sharding.put(cls.on_host(matrix.tocsr(), capacity, sharding.count(), piece))
 
     @classmethod
-    def on_host(cls, matrix: scipy.sparse.csr_array, capacity: int = 0, blocks: int = 1) -> Self:
+    def on_host(
+        cls, matrix: scipy.sparse.csr_array, capacity: int = 0, blocks: int = 1, piece: int = 1
+    ) -> Self:
         """For a matrix that is used once: jit moves it faster than `device_put` does."""
         matrix.sum_duplicates()
-        parts = [matrix] if blocks == 1 else [matrix[block::blocks] for block in range(blocks)]
         height = -(-matrix.shape[0] // blocks**2) * blocks  # So that blocks can swap equal runs.
-        size = (blocks, max(capacity, *(part.nnz for part in parts), 1))
+        sizes = np.zeros(height * blocks, np.int32)
+        sizes[: matrix.shape[0]] = np.diff(matrix.indptr)
+        sizes = sizes.reshape(height, blocks).T
+        stored = sizes + -sizes % piece
+        size = (blocks, -(-max(capacity, int(stored.sum(axis=1).max()), 1) // piece) * piece)
         if size[0] * size[1] >= 2**31:
             raise InputError(f"The graph has {matrix.nnz:,} entries, and JAX counts below 2^31.")
-        indptr, rows = np.empty((blocks, height + 1), np.int32), np.full(size, height - 1, np.int32)
+        indptr, rows = np.zeros((blocks, height + 1), np.int32), np.full(size, height - 1, np.int32)
         columns, values = np.zeros(size, np.int32), np.zeros(size, np.float32)
-        for block, part in enumerate(parts):
-            indptr[block], real = part.nnz, slice(part.nnz)
-            indptr[block, : len(part.indptr)] = part.indptr
-            rows[block, real] = np.arange(height, dtype=np.int32).repeat(np.diff(indptr[block]))
-            columns[block, real], values[block, real] = part.indices, part.data
-        return cls(Entries(indptr, rows, columns, values), matrix.shape)  # type: ignore[arg-type]
+        stored.cumsum(axis=1, out=indptr[:, 1:])
+        for block in range(blocks):
+            part, real = matrix if blocks == 1 else matrix[block::blocks], slice(indptr[block, -1])
+            rows[block, real] = np.arange(height, dtype=np.int32).repeat(stored[block])
+            columns[block, real], values[block, real] = _filled(part, piece)
+        return cls(Entries(indptr, rows, columns, values), sizes, matrix.shape, piece)  # type: ignore[arg-type]
 
     @property
     def count(self) -> int:
@@ -72,18 +81,18 @@ class RowBlocks:
         return jnp.minimum(rows, self.shape[0] - 1), self.entries.columns
 
     def with_values(self, values: Array) -> Self:
-        return type(self)(self.entries._replace(values=values), self.shape)
+        return dataclasses.replace(self, entries=self.entries._replace(values=values))
 
     def spans(self, rows: Array) -> tuple[Array, Array]:
         """Where each of `rows` starts, as a position for `column_at`, and its length."""
-        indptr, block = self.entries.indptr, rows % self.count
-        row = block * indptr.shape[1] + rows // self.count
-        start = sharding.take(indptr, row)
-        return block * self.capacity + start, sharding.take(indptr, row + 1) - start
+        block = rows % self.count
+        row = block * self.sizes.shape[1] + rows // self.count
+        start = sharding.take(self.entries.indptr, row + block)
+        return block * self.capacity + start, sharding.take(self.sizes, row)
 
     def lengths(self) -> Array:
         """Of every row."""
-        return jnp.diff(self.entries.indptr).T.ravel()[: self.shape[0]]
+        return self.sizes.T.ravel()[: self.shape[0]]
 
     def dense_columns(self, rows: Array) -> Array:
         """`matrix[rows].T`."""
@@ -111,13 +120,6 @@ class RowBlocks:
 
         return lax.fori_loop(0, bits, try_bit, jnp.zeros_like(lengths))
 
-    def contains(self, rows: Array, columns: Array) -> Array:
-        """Whether each of the broadcast (row, column) pairs is an entry."""
-        rows, columns = jnp.broadcast_arrays(rows, columns)
-        starts, lengths = self.spans(rows)
-        place = self.count_while(rows, lambda _, column: column < columns)
-        return (place < lengths) & (self.column_at(starts + place) == columns)
-
     def fold_rows(
         self, rows: Array, visit: Callable[[Carry, Entries], Carry], carry: Carry
     ) -> Carry:
@@ -141,6 +143,17 @@ class RowBlocks:
             return visit(carry, Entries(local, owners, self.column_at(positions), values))
 
         return lax.fori_loop(0, -(-indptr[-1] // size), visit_chunk, carry)
+
+
+def _filled(matrix: scipy.sparse.csr_array, piece: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and the values of rows that are filled to whole pieces."""
+    if piece == 1:
+        return matrix.indices, matrix.data
+    missing = -np.diff(matrix.indptr) % piece
+    ends = matrix.indptr[1:].repeat(missing)
+    return np.insert(matrix.indices, ends, matrix.indices[ends - 1]), np.insert(
+        matrix.data, ends, 0
+    )
 
 
 def capacity_for(matrix: scipy.sparse.csr_array) -> int:

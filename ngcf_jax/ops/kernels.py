@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
-import jax
 import jax.numpy as jnp
+import scipy.sparse
 from jax import Array, lax
 from jax.experimental import sparse
 
 from ngcf_jax.ops.blocks import Entries
 
-_PIECE = 8
+PIECE = 12
+_CACHED_ROWS = 1 << 14  # 4 MB at width 64.
 
 
 def bcoo(entries: Entries, x: Array) -> Array:
@@ -40,26 +41,45 @@ def coo(entries: Entries, x: Array) -> Array:
 
 
 def gather(entries: Entries, x: Array) -> Array:
-    """Cuts rows into equal pieces, and sums each as it is gathered: few rows are left to scatter.
+    """For rows that are stored in whole pieces: sums each piece as it is gathered, then the pieces.
 
-    This is bucketing by degree with one bucket, which needs no layout of its own.
+    This is bucketing by degree with one bucket. A piece's rows of `x` are read in one fused loop,
+    so a CPU waits for their cache misses together.
     """
-    indptr, height = entries.indptr, len(entries.indptr) - 1
-    firsts = jnp.cumulative_sum(-(-jnp.diff(indptr) // _PIECE), include_initial=True)
-    most = len(entries.values) // _PIECE + height
-    owners = jnp.cumsum(jnp.zeros(most, jnp.int32).at[firsts[1:]].add(1, mode="drop"))
-    starts = indptr[owners] + (jnp.arange(most) - firsts[owners]) * _PIECE
-    places = starts[:, None] + jnp.arange(_PIECE)
-    real = places < indptr.take(owners + 1, mode="clip")[:, None]
-    values = jnp.where(real, entries.values.take(places, mode="clip"), 0)
-    rows = x.take(entries.columns.take(places, mode="clip"), axis=0, mode="clip")
-    pieces = jnp.sum(values[..., None] * rows, axis=1)
-    return jax.ops.segment_sum(pieces, owners, height, indices_are_sorted=True)
+    columns, values = (part.reshape(-1, PIECE) for part in (entries.columns, entries.values))
+
+    def product(x: Array) -> Array:
+        # Written out, because the CPU compiler fuses no gather into a reduction.
+        first, *others = (
+            values[:, n, None]
+            * x.at[columns[:, n]].get(mode="promise_in_bounds", wrap_negative_indices=False)
+            for n in range(PIECE)
+        )
+        each = jnp.arange(len(values)), jnp.ones(len(values))
+        return auto(
+            Entries(entries.indptr // PIECE, entries.rows[::PIECE], *each), sum(others, first)
+        )
+
+    def apart(x: Array) -> Array:
+        """A branch stops the CPU compiler from computing `x` again for every read of a row."""
+        zeros = (len(entries.indptr) - 1, x.shape[1])
+        return lax.cond(entries.indptr[-1] > 0, product, lambda _: jnp.zeros(zeros), x)
+
+    return lax.platform_dependent(x, cpu=apart, default=product)
 
 
 def auto(entries: Entries, x: Array) -> Array:
     """What needs no timing: one program that is sound on every platform."""
     return lax.platform_dependent(entries, x, cpu=bcsr, default=bcoo)
+
+
+def piece_for(form: str, matrix: scipy.sparse.sparray) -> int:
+    """What to fill the rows to. `auto` gathers where the operand outgrows a CPU's cache, unless
+    rows are so short that filling dominates, or so long that their pieces take much memory.
+    """
+    rows, columns = matrix.shape
+    suits = columns >= _CACHED_ROWS and PIECE / 2 <= matrix.nnz / rows <= PIECE * 8
+    return PIECE if form == "gather" or (form == "auto" and suits) else 1
 
 
 def _shape(entries: Entries, x: Array) -> tuple[int, int]:

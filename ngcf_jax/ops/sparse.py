@@ -44,11 +44,16 @@ class SparseMatrix:
         if isinstance(matrix, BCOO):
             values, coordinates = np.asarray(matrix.data), np.asarray(matrix.indices).T
             matrix = scipy.sparse.csr_array((values, tuple(coordinates)), matrix.shape)
-        forward = RowBlocks.of(matrix, like.blocks.capacity if like else 0)
-        transposed = matrix.T.tocsr()
+
+        def stored(matrix: scipy.sparse.sparray, fuller: RowBlocks | None) -> RowBlocks:
+            if fuller:
+                return RowBlocks.of(matrix, fuller.capacity, fuller.piece)
+            return RowBlocks.of(matrix, piece=kernels.piece_for(form, matrix))
+
+        forward, transposed = stored(matrix, like.blocks if like else None), matrix.T.tocsr()
         if matrix.shape == transposed.shape and not (matrix != transposed).nnz:
             return cls(forward, forward, form)
-        return cls(forward, RowBlocks.of(transposed, like.transposed.capacity if like else 0), form)
+        return cls(forward, stored(transposed, like.transposed if like else None), form)
 
     @classmethod
     def forward_only(cls, matrix: scipy.sparse.csr_array, capacity: int) -> Self:
@@ -127,6 +132,8 @@ def as_operand(x: Array) -> Array:
 
 def _multiply(matrix: SparseMatrix, x: Array, rows: Array | None) -> Array:
     kernel, x = kernels.FORMS[matrix.form], as_operand(x)
+    if matrix.blocks.piece > 1:  # A walk's chunks are not in pieces.
+        kernel = kernels.gather if rows is None else kernels.auto
     if rows is not None:
         return matrix.blocks.fold_rows(
             rows, lambda total, chunk: total + kernel(chunk, x), jnp.zeros((len(rows), x.shape[1]))

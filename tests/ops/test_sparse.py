@@ -29,7 +29,7 @@ def matrix_of(dense, *arguments, **options):
 @pytest.mark.parametrize("rows", ROWS.values(), ids=ROWS)
 @pytest.mark.parametrize("form", ["auto", "bcoo", "csr", "coo", "gather"])
 def test_product_and_gradient_equal_the_dense_ones(form, rows):
-    padding = matrix_of(np.ones_like(DENSE))
+    padding = matrix_of(np.ones_like(DENSE), form)
     dense = DENSE if rows is None else DENSE[rows]
     cotangent = np.random.default_rng(1).normal(size=(len(dense), 5)).astype(np.float32)
 
@@ -74,10 +74,21 @@ def test_auto_uses_the_csr_kernel_both_ways_on_a_cpu():
 
 
 @pytest.mark.parametrize("blocks", [1, 3])
-def test_contains_finds_exactly_the_entries(blocks):
-    matrix = RowBlocks.on_host(scipy.sparse.csr_array(DENSE), 999, blocks)
-    found = jax.jit(RowBlocks.contains)(matrix, jnp.arange(101)[:, None], jnp.arange(-1, 150))
-    np.testing.assert_array_equal(found, np.pad(DENSE != 0, ((0, 0), (1, 0))))
+@pytest.mark.parametrize("piece", [1, kernels.PIECE])
+def test_a_walk_meets_exactly_the_entries(blocks, piece):
+    matrix = RowBlocks.on_host(scipy.sparse.csr_array(DENSE), 999, blocks, piece)
+    np.testing.assert_array_equal(jax.jit(RowBlocks.dense_columns)(matrix, np.arange(101)), DENSE.T)
+    np.testing.assert_array_equal(matrix.lengths(), np.count_nonzero(DENSE, axis=1))
+
+
+@pytest.mark.parametrize(("degree", "gathers"), [(2, False), (20, True), (200, False)])
+def test_auto_gathers_from_a_large_operand_if_rows_are_of_middling_length(degree, gathers):
+    matrix = scipy.sparse.random_array((50, 70_000), density=degree / 70_000, rng=0, dtype="f")
+    x, fuller = RANDOM.standard_normal((70_000, 3), np.float32), SparseMatrix.of(matrix)
+    part = SparseMatrix.of(scipy.sparse.triu(matrix, 60_000), like=fuller)
+    assert (fuller.blocks.piece > 1, fuller.transposed.piece) == (gathers, 1)
+    chex.assert_trees_all_equal_shapes(part, fuller)
+    np.testing.assert_allclose(jax.jit(SparseMatrix.__matmul__)(fuller, x), matrix @ x, atol=1e-4)
 
 
 @pytest.mark.parametrize("density", [0.001, 0.3])  # By scattering, and by the whole product.
