@@ -11,7 +11,7 @@ from ngcf_jax import progress
 from ngcf_jax.data.pairs import Pairs, user_degrees
 from ngcf_jax.evaluation.metrics import PER_USER
 from ngcf_jax.evaluation.ranking import Lists, Scorer
-from ngcf_jax.ops.blocks import RowBlocks
+from ngcf_jax.ops.blocks import RowBlocks, capacity_for
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,9 +23,13 @@ class FullRanking:
     ks: tuple[int, ...]
 
     @classmethod
-    def of(cls, seen: RowBlocks, relevant: Pairs, ks: tuple[int, ...], capacity: int = 0) -> Self:
+    def of(cls, seen: RowBlocks, relevant: Pairs, ks: tuple[int, ...]) -> Self:
         """Scores every user who has a `relevant` item."""
         users = np.flatnonzero(user_degrees(relevant))
+        # Few sizes, so that validation, test and later events share one compiled program.
+        capacity, needed = seen.capacity // 3 + 1, capacity_for(relevant)
+        while capacity < needed:
+            capacity *= 2
         return cls(users, seen, relevant, RowBlocks.of(relevant, capacity), ks)
 
     def sample(self, size: int, seed: int) -> Self:

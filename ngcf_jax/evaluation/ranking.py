@@ -11,13 +11,15 @@ import numpy as np
 from jax import Array, lax
 
 from ngcf_jax.errors import InputError
-from ngcf_jax.models.base import Encoded, Model, Params
+from ngcf_jax.models.base import INNER_PRODUCT_COST, Encoded, Model, Params
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops import sharding
 from ngcf_jax.ops.blocks import Entries, RowBlocks
 from ngcf_jax.ops.topk import top_k
 
 _SCORES_PER_BLOCK = 1 << 25  # 128 MB.
+# From this cost, a large block gains nothing, and the padding of a short request is dear.
+_DEAR_PAIR = 4 * INNER_PRODUCT_COST
 _COST_PER_CALL = 10**11  # Multiplications. Ctrl-C and the bar wait for a call's end.
 _RESULTS_PER_CALL = 1 << 20
 
@@ -78,7 +80,8 @@ class Scorer(NamedTuple):
         n_users, n_items = self.graph.history.shape
         devices = sharding.count()  # Each ranks its share of a block's users.
         affordable = 1 << max((_SCORES_PER_BLOCK // n_items).bit_length() - 1, 0)
-        block = min(affordable, self.model.users_per_block, -(-n_users // devices)) * devices
+        cheap = self.model.pair_cost() < _DEAR_PAIR
+        block = min(affordable, 256 if cheap else 32, -(-n_users // devices)) * devices
         k, cost = min(k, n_items), block * n_items * self.model.pair_cost() // devices
         blocks = math.ceil(
             min(n_users / block, _RESULTS_PER_CALL / (block * k), _COST_PER_CALL / cost)

@@ -36,7 +36,7 @@ class Model(nn.Module):
     config: Any
     # Unless this is set, a saved model scores with an empty graph of the right shape.
     scores_read_history: ClassVar[bool] = False
-    users_per_block: ClassVar[int] = 256  # The most that `score_block` is given when ranking.
+    solved_at_once: ClassVar[bool] = False  # One `sweep` is all of its training.
 
     def encode(
         self, graph: Graph, users: Array | None = None, items: Array | None = None

@@ -6,6 +6,8 @@ m and f are the model's and the filter's scores for the items that the user lack
 generalises, and the filter remembers which rare items go together.
 """
 
+from typing import ClassVar
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -27,6 +29,8 @@ class Blend(GraphFilter):
     """It keeps the pre-trained model's final vectors. The weight starts at 0 and each step raises
     it, so that validation chooses the weight as it chooses any model's number of steps.
     """
+
+    solved_at_once: ClassVar[bool] = False
 
     def encode(
         self, graph: Graph, users: Array | None = None, items: Array | None = None

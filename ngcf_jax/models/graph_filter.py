@@ -21,6 +21,7 @@ from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops.sparse import SparseMatrix
 
 _ROUNDS, _PRODUCTS_PER_ROUND = 5, 3
+_COLUMNS_AT_ONCE = 64  # A product's operand then stays near the cache, and its pieces small.
 _TIE_BREAK = 1e-14  # Items that the filter does not reach are listed by popularity.
 
 
@@ -29,7 +30,7 @@ class GraphFilter(Model):
 
     config: GraphFilterConfig
     scores_read_history: ClassVar[bool] = True
-    users_per_block: ClassVar[int] = 32  # Their columns then stay in the cache.
+    solved_at_once: ClassVar[bool] = True
 
     def encode(
         self, graph: Graph, users: Array | None = None, items: Array | None = None
@@ -122,18 +123,23 @@ def _top_eigenvectors(history: SparseMatrix, start: Array) -> Array:
     (n_items, rank), root = start.shape, jnp.sqrt(_degrees(history.T))
     large = (_component_sizes(history) > max(n_items // (2 * rank), 1))[:, None]
 
-    def times_p(x: Array) -> Array:
-        return large * root * _walk(history, x / root)
+    def times_p(x: Array, power: int) -> Array:
+        width = min(x.shape[1], _COLUMNS_AT_ONCE)
+
+        def of_block(block: Array, result: Array) -> Array:  # The last may overlap the one before.
+            y = lax.dynamic_slice_in_dim(x, block * width, width, 1) / root
+            y = lax.fori_loop(0, power, lambda _, y: large * _walk(history, y), y)
+            return lax.dynamic_update_slice_in_dim(result, y * root, block * width, 1)
+
+        return lax.fori_loop(0, -(-x.shape[1] // width), of_block, x)
 
     def refine(_: Array, basis: Array) -> Array:
-        for _product in range(_PRODUCTS_PER_ROUND):
-            basis = times_p(basis)
-        return jnp.linalg.qr(basis).Q
+        return jnp.linalg.qr(times_p(basis, _PRODUCTS_PER_ROUND)).Q
 
-    spare = jax.random.normal(jax.random.key(0), (n_items, min(rank // 8 + 4, n_items - rank)))
+    spare = jax.random.normal(jax.random.key(0), (n_items, min(max(rank // 8, 8), n_items - rank)))
     with jax.default_matmul_precision("highest"):
         basis = lax.fori_loop(0, _ROUNDS, refine, jnp.concatenate([start, spare], axis=1))
-        values, vectors = jnp.linalg.eigh(basis.T @ times_p(basis))
+        values, vectors = jnp.linalg.eigh(basis.T @ times_p(basis, 1))
         # Past P's own rank, the directions are arbitrary.
         return large * basis @ (vectors * (values > 1e-5))[:, -rank:]
 

@@ -49,9 +49,7 @@ class Holdout:
             if sampled and rivals is not None:
                 return SampledRanking.of(relevant, rivals, run.ks)
             # Validation and test are padded to one size, so that they share one program.
-            blocks = RowBlocks.of(seen, capacity_for(data.train))
-            capacity = max(capacity_for(held), capacity_for(data.test))
-            return FullRanking.of(blocks, relevant, run.ks, capacity)
+            return FullRanking.of(RowBlocks.of(seen, capacity_for(data.train)), relevant, run.ks)
 
         validation = ranking(kept, held, run.seed + 1, None)
         test = ranking(data.train, data.test, _TEST_SEED, data.negatives) if data.test.nnz else None

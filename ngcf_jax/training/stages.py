@@ -88,7 +88,7 @@ def _prepare(stage: Stage, seed: int, form: str, train: Pairs, kept: Pairs) -> P
             optimizer=optimizer,
             objective=objectives.build(stage.config.objective, stage.objective, kept),
         )
-    limits = (stage.config.max_steps, stage.config.max_epochs * epoch)
+    limits = (stage.config.max_steps, stage.config.max_epochs * epoch, int(model.solved_at_once))
     return Prepared(stage, selection, refit, min(filter(None, limits)), epoch, train.nnz)
 
 
