@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Modules are compiled when first imported, and not at install. Keep the result.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint wheel setup
 

@@ -42,18 +42,13 @@ def reproduce(name: str, datasets: list[str], seeds: int, runs: Runs, out: Path)
         out.mkdir(parents=True, exist_ok=True)
     parts = study.present(Findings(study, rows, runs, out / f"{name}.png"))
     page = "\n\n".join([f"# {study.title}", f"{training}, test data, {count}.", *parts]) + "\n"
-    with files.replacing(out / f"{name}.md") as file:
-        file.write(page.encode())
+    files.replace_text(out / f"{name}.md", page)
     return page
 
 
 def _measure(study: Study, dataset: str, seeds: int, runs: Runs) -> list[Measured]:
-    return [
-        Measured(
-            case, [runs.report(dataset, case.model, seed, case.changes) for seed in range(seeds)]
-        )
-        for case in study.cases(functools.partial(runs.settings, dataset))
-    ]
+    cases = study.cases(functools.partial(runs.settings, dataset))
+    return [Measured.of(case, dataset, seeds, runs) for case in cases]
 
 
 def run(values: flags.FlagValues) -> None:

@@ -21,6 +21,10 @@ class Measured(NamedTuple):
     case: Case
     reports: list[dict]  # One for each seed.
 
+    @classmethod
+    def of(cls, case: Case, dataset: str, seeds: int, runs: Runs) -> "Measured":
+        return cls(case, [runs.report(dataset, case.model, n, case.changes) for n in range(seeds)])
+
     def values(self, metric: str, part: str = "test") -> list[float]:
         return [report[part][metric] for report in self.reports]
 

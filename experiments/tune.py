@@ -86,13 +86,14 @@ class Search:
 
 
 def run(values: flags.FlagValues) -> None:
-    out = Path(values.out or "")
+    out = Path(values.out or "").expanduser()
     if out.suffix != ".toml":
         raise InputError("Give --out, the .toml file to write the best recipe to.")
     if out.exists() and not files.read_text(out).startswith(_HEADING):
         raise InputError(f"{out} exists, and no search wrote it. Choose another --out.")
     runtime.use_compilation_cache()
-    fixed, pretrain = training_flags.settings(values), training_flags.pretrain_settings(values)
+    fixed = training_flags.settings(values)
+    pretrain = training_flags.assignments(values.pretrain_settings)
     start = resolve(values.model, values.recipe, values.dataset, fixed, pretrain)
     source = (values.data, values.test_data, values.dataset, values.data_dir)
     data = inputs.load(*source, start.data, start.run.seed, start.run.protocol == "sampled")
@@ -102,9 +103,7 @@ def run(values: flags.FlagValues) -> None:
     for name in set(values.search or ()) - space.keys():
         raise unknown(f"setting to search for {values.model}:", name, space)
     space = {name: space[name] for name in values.search or sorted(space.keys() - fixed.keys())}
-    candidates = [
-        dict(pair.partition("=")[::2] for pair in each.split()) for each in values.candidate
-    ]
+    candidates = [training_flags.assignments(each.split()) for each in values.candidate]
 
     with files.writing_to(out):
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -177,8 +176,7 @@ def _rounded(value: Any) -> Any:
 def _write_best(study: optuna.Study, search: Search, out: Path) -> None:
     best, metric = study.best_trial, search.holdout.run.select_on
     heading = f"{_HEADING} Trial {best.number}: validation {metric} {best.value:.4f}.\n"
-    with files.replacing(out) as file:
-        file.write((heading + recipe_text(search.plan(best.user_attrs["changes"]))).encode())
+    files.replace_text(out, heading + recipe_text(search.plan(best.user_attrs["changes"])))
 
 
 if __name__ == "__main__":

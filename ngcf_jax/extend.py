@@ -23,7 +23,7 @@ def register_objective(
     config: type[configs.ObjectiveConfig],
     families: tuple[str, ...] = ("vectors", "towers"),
 ) -> None:
-    """Lets `fit(objective=name)` use a class that follows `training.objectives.Objective`."""
+    """Lets `fit(objective=name)` use a subclass of `training.objectives.Objective`."""
     _check(name, list(families))
     configs.OBJECTIVES[name] = configs.ObjectiveEntry(objective, config)
     for family in families:

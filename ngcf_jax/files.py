@@ -61,9 +61,13 @@ def write_text(path: Path, text: str) -> None:
             file.write(text[start : start + (1 << 24)].encode())
 
 
-def write_json(path: Path, content: dict) -> None:
+def replace_text(path: Path, text: str) -> None:
     with replacing(path) as file:
-        file.write(json.dumps(content, indent=2).encode() + b"\n")
+        file.write(text.encode())
+
+
+def write_json(path: Path, content: dict) -> None:
+    replace_text(path, json.dumps(content, indent=2) + "\n")
 
 
 def remove_partials(folder: Path) -> None:

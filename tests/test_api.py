@@ -8,7 +8,7 @@ import pytest
 
 import ngcf_jax
 from ngcf_jax import InputError
-from ngcf_jax.evaluation import full_ranking, ranking
+from ngcf_jax.evaluation import ranking
 from ngcf_jax.training import loop, objectives
 from ngcf_jax.training.configs import RunConfig
 from ngcf_jax.training.holdout import Holdout
@@ -97,7 +97,7 @@ def test_nothing_compiles_twice_across_selection_refit_and_test(monkeypatch):
     for owner, name in [(objectives.Softmax, "loss"), (ranking, "top_k")]:
         monkeypatch.setattr(owner, name, chex.assert_max_traces(getattr(owner, name), n=1))
     assert len(fit(max_steps=23, validate_every=5, patience=9).result["curve"]) == 5
-    assert (ranking.encode._cache_size(), full_ranking._metrics._cache_size()) == (1, 1)
+    assert ranking.encode._cache_size() == 1
 
 
 def test_dropout_is_off_in_evaluation():

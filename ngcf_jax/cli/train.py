@@ -7,6 +7,7 @@ from pathlib import Path
 from absl import flags
 
 from ngcf_jax.cli import training_flags
+from ngcf_jax.ops.configs import DeviceConfig
 
 
 def define(values: flags.FlagValues) -> None:
@@ -16,6 +17,7 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_boolean("resume", False, "Go on with the run in --out.", values)
     flags.DEFINE_boolean("overwrite", False, "Replace the run in --out.", values)
     training_flags.define(values)
+    training_flags.define_settings(values, [DeviceConfig])
 
 
 def run(values: flags.FlagValues) -> None:
@@ -35,7 +37,7 @@ def run(values: flags.FlagValues) -> None:
             out=out,
             resume=values.resume,
             overwrite=values.overwrite,
-            pretrain_settings=training_flags.pretrain_settings(values),
+            pretrain_settings=training_flags.assignments(values.pretrain_settings),
             **training_flags.settings(values),
         )
     print(_summary(recommender.result))
@@ -55,8 +57,9 @@ def _default_out(values: flags.FlagValues) -> Path:
 
 
 def _summary(result: dict) -> str:
-    config, protocol = result["config"], result["protocol"]
-    part = "test" if result["test"] else "validation"
+    from ngcf_jax.training.report import final_part
+
+    config, protocol, part = result["config"], result["protocol"], final_part(result)
     lines = [
         f"{config['model']} on {result['data']['name']}, recipe {config['recipe']}: "
         f"{result['steps']:,} steps, {result['seconds']['total']:.1f} s in all",

@@ -10,6 +10,7 @@ from absl import flags
 
 from ngcf_jax.data.configs import DataConfig
 from ngcf_jax.data.sources import NAMES
+from ngcf_jax.errors import InputError
 from ngcf_jax.models.table import MODELS
 from ngcf_jax.ops.configs import DeviceConfig
 from ngcf_jax.settings import Settings
@@ -31,7 +32,7 @@ def define(values: flags.FlagValues) -> None:
         ("recipe", "fast", f"Gives the training settings: {', '.join(BUILT_IN)} or a .toml file."),
     ]:
         flags.DEFINE_string(name, default, about, values)
-    define_settings(values, [DataConfig, DeviceConfig, *setting_groups()])
+    define_settings(values, [DataConfig, *setting_groups()])
     flags.DEFINE_multi_string(
         "pretrain_settings", [], "NAME=VALUE for the pre-training stage. Repeat for more.", values
     )
@@ -53,5 +54,8 @@ def settings(values: flags.FlagValues) -> dict[str, Any]:
     return {name: values[name].value for name in names if values[name].present}
 
 
-def pretrain_settings(values: flags.FlagValues) -> dict[str, str]:
-    return dict(pair.partition("=")[::2] for pair in values.pretrain_settings)
+def assignments(texts: list[str]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise InputError(f"Give a setting as NAME=VALUE, not {text!r}.")
+    return dict(text.split("=", 1) for text in texts)

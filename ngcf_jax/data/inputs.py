@@ -10,6 +10,8 @@ from ngcf_jax.data.ids import Vocabulary
 from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.errors import InputError
 
+_CONTENT = {"user_col", "item_col", "rating_col", "min_rating"}
+
 
 def load(
     data: Any = None,
@@ -29,25 +31,35 @@ def load(
 
         return own.read(data, config, test_data, seed, timed)
     changed = [name for name, value in vars(config).items() if value != getattr(DataConfig, name)]
-    if changed or test_data is not None:
-        name = changed[0] if changed else "test_data"
-        raise InputError(f"{name} is for a table of events, and this data is split already.")
+    _refuse_for_split(changed if test_data is None else [*changed, "test_data"])
     return _split(data) if dataset is None else named.load_named(dataset, data_dir)
 
 
 def test_pairs(
-    data: Any, config: DataConfig, users: Vocabulary, items: Vocabulary, seen: Pairs
+    data: Any, reading: dict, earlier: dict, users: Vocabulary, items: Vocabulary, seen: Pairs
 ) -> tuple[Pairs, tuple[str, ...]]:
-    """The pairs in a table, or in a fixed split's test, that can test a model, and notes."""
+    """The pairs in a table, or in a fixed split's test, that can test a model, and notes.
+
+    A table is read with the settings in `reading`, and else as the training data was `earlier`.
+    """
     from ngcf_jax.data import events, own
 
     if _is_split(data):
+        _refuse_for_split(list(reading))
         split = _split(data)
         user_rows, item_rows = split.test.nonzero()
         found = events.Events(split.users, split.items, user_rows, item_rows)
     else:
-        found = events.read(data, config)
+        kept = {name: earlier[name] for name in earlier.keys() & _CONTENT}
+        if reading.get("rating_col") == "none":
+            kept.pop("min_rating", None)
+        found = events.read(data, DataConfig(**kept | reading))
     return own.unseen_pairs(found, users, items, seen)
+
+
+def _refuse_for_split(settings: list[str]) -> None:
+    if settings:
+        raise InputError(f"{settings[0]} is for a table of events, and this data is split already.")
 
 
 def _is_split(data: Any) -> bool:

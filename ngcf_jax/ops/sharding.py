@@ -140,6 +140,11 @@ def put(tree: Tree, spec: PartitionSpec = SHARED_OUT) -> Tree:
     )
 
 
+def from_host(tree: Tree, chosen: Chooser) -> Tree:
+    """Copies of host arrays, laid out as `spread` gives them."""
+    return spread(tree, chosen) if count() > 1 else jax.tree.map(jnp.array, tree)
+
+
 def to_host(tree: Tree) -> Tree:
     """Whole NumPy arrays, which may be views of a CPU's own. Every process must call it."""
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from ngcf_jax import progress
-from ngcf_jax.data.configs import DataConfig, TableConfig
+from ngcf_jax.data.configs import TableConfig
 from ngcf_jax.errors import InputError, unknown
 from ngcf_jax.evaluation.full_ranking import FullRanking
 from ngcf_jax.recommender.queries import Queries
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 Id = str | int | float
 Ids = Id | Iterable[Id]
-# New events are read with these settings of the training data, unless told otherwise.
-_CONTENT = {"user_col", "item_col", "rating_col", "min_rating"}
 _FILTERS = {"users", "history", "allow", "block", "include_seen"}
 
 
@@ -119,10 +117,12 @@ class Recommender:
         for name in reading.keys() - set(TableConfig.names()):
             raise unknown("setting", name, TableConfig.names())
         trained, ranker = self.trained, self.queries.ranker
-        lengths = RunConfig(ks=() if ks is None else ks).settled("full").ks  # type: ignore[arg-type]
+        asked = RunConfig(ks=() if ks is None else ks)  # type: ignore[arg-type]
+        lengths = tuple(sorted(set(asked.ks or asked.settled("full").ks)))
         earlier = self.result["config"].get("data", {})
-        config = DataConfig(**{name: earlier[name] for name in earlier.keys() & _CONTENT} | reading)
-        test, notes = inputs.test_pairs(data, config, trained.users, trained.items, trained.seen)
+        test, notes = inputs.test_pairs(
+            data, reading, earlier, trained.users, trained.items, trained.seen
+        )
         ranking = FullRanking.of(ranker.seen, test, lengths)
         for note in (*notes, f"Users scored: {len(ranking.users):,}."):
             progress.note(note)
@@ -141,7 +141,7 @@ class Recommender:
         self,
         path: str | Path,
         what: Literal["lists", "users", "items"] = "lists",
-        k: int = 10,
+        k: int | None = None,
         *,
         overwrite: bool = False,
         raw_ids: bool = False,
@@ -149,17 +149,18 @@ class Recommender:
     ) -> None:
         """Writes every user's list, or one side's embeddings, to a .csv or .parquet file.
 
-        In CSV, an id that a spreadsheet would run gets a ' in front, unless `raw_ids`. `filters`
-        are those of `recommend`.
+        In CSV, an id that a spreadsheet would run gets a ' in front, unless `raw_ids`. `k` and
+        `filters` are those of `recommend`.
         """
         if what not in ("lists", "users", "items"):
             raise unknown("export", what, ("lists", "users", "items"))
         for name in filters.keys() - _FILTERS:
             raise unknown("filter", name, _FILTERS)
+        filters |= {} if k is None else {"k": k}
         if what != "lists" and filters:
             raise InputError(f"{min(filters)} applies to lists, not to embeddings.")
         queries = self.queries
-        answer = queries.recommend(k=k, **filters) if what == "lists" else queries.embeddings(what)
+        answer = queries.recommend(**filters) if what == "lists" else queries.embeddings(what)
         answer.save(Path(path).expanduser(), overwrite, raw_ids)
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:

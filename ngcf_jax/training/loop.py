@@ -2,12 +2,12 @@
 
 import dataclasses
 import math
+import operator
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -51,9 +51,13 @@ class Validation:
     patience: int
 
     def best(self, curve: list[dict]) -> dict:
-        """The first point with the best metric. NDCG breaks ties, as when recall is always 1."""
-        ndcg = f"ndcg@{self.metric.partition('@')[2]}"
-        return max(curve, key=lambda point: (point[self.metric], point[ndcg]))
+        """The first point with the best metric."""
+        return max(curve, key=operator.itemgetter(*with_tie_break(self.metric)))
+
+
+def with_tie_break(metric: str) -> tuple[str, str]:
+    """NDCG breaks ties, as when recall is always 1."""
+    return metric, f"ndcg@{metric.partition('@')[2]}"
 
 
 class Outcome(NamedTuple):
@@ -99,13 +103,6 @@ def train(
     if stop:
         raise Interrupted(f"Stopped at step {run.step} of {label}, which is saved.", stop)
     return run.outcome()
-
-
-def _on_devices(tree: sharding.Tree) -> sharding.Tree:
-    """Host arrays, laid out as `train_steps` gives them."""
-    return (
-        sharding.spread(tree, is_table) if sharding.count() > 1 else jax.tree.map(jnp.array, tree)
-    )
 
 
 class _Run:
@@ -177,7 +174,8 @@ class _Run:
         if self.step % self.validation.every:
             self._validate(self.validation)
         steps = self.validation.best(self.curve)["step"]
-        return Outcome(_on_devices(self.best_params), steps, self.curve, self.clock.seconds)
+        params = sharding.from_host(self.best_params, is_table)
+        return Outcome(params, steps, self.curve, self.clock.seconds)
 
     def _restore(self) -> None:
         like = (jax.eval_shape(sharding.whole, self.state), self.best_params)
@@ -185,7 +183,7 @@ class _Run:
             found = self.checkpoints and self.checkpoints.restore(self.max_steps, like)
         if found:
             record, (state, self.best_params) = found
-            self.state = _on_devices(state)
+            self.state = sharding.from_host(state, is_table)
             self.step, self.loss, self.curve = int(state.step), record["loss"], record["curve"]
             self.clock.add(record["seconds"])
         hosts.check_same(str(self.step), "--out, on a file system that they share")

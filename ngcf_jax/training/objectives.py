@@ -1,6 +1,6 @@
 """Training objectives. Each is a pytree that draws its own batches and scores them."""
 
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -21,21 +21,44 @@ from ngcf_jax.training.configs import OBJECTIVES, ObjectiveConfig, SoftmaxConfig
 from ngcf_jax.training.samplers import Weighted, seen_items, unseen_items
 
 
-class Objective(Protocol):
+@struct.dataclass
+class Objective:
+    """A subclass gives `pairs_per_step`, `draw` and `loss`."""
+
+    config: Any = struct.field(pytree_node=False)
+    users: Weighted
+
     @classmethod
-    def of(cls, config: Any, pairs: Pairs) -> Self: ...
+    def of(cls, config: Any, pairs: Pairs) -> Self:
+        return cls(config, _trainable_users(pairs, config))
 
     @property
     def pairs_per_step(self) -> int:
         """How many (user, item) scores a step computes."""
+        raise NotImplementedError
 
-    def steps_per_epoch(self, pairs: Pairs) -> int: ...
+    def steps_per_epoch(self, pairs: Pairs) -> int:
+        return -(-self.config.epoch_size(pairs.shape[0], pairs.nnz) // self.config.batch_size)
 
     def draw(self, key: Array, graph: Graph) -> Any:
         """A batch."""
+        raise NotImplementedError
 
     def loss(self, model: Model, params: Params, graph: Graph, batch: Any, key: Array) -> Array:
         """The batch's mean loss. `key` is for dropout."""
+        raise NotImplementedError
+
+    def grouped(self, users: int) -> tuple[int, int]:
+        """How many groups share out these users, and how many are in each."""
+        groups = -(-users // self.config.group_size)
+        return groups, -(-users // groups)
+
+    def draw_groups(self, key: Array, groups: int, size: int) -> Array:
+        """Users [groups, size]. Each group spans the whole range of ids."""
+        return self.users.draw_evenly(key, (groups * size,)).reshape(size, groups).T
+
+    def parameter_penalty(self, params: Params) -> Array:
+        return optax.tree.norm(params, squared=True) / self.config.batch_size
 
 
 class Examples(NamedTuple):
@@ -44,15 +67,8 @@ class Examples(NamedTuple):
 
 
 @struct.dataclass
-class Sampled:
+class Sampled(Objective):
     """An objective on `Examples`. A subclass gives their `shape` and the `loss`."""
-
-    config: Any = struct.field(pytree_node=False)
-    users: Weighted
-
-    @classmethod
-    def of(cls, config: ObjectiveConfig, pairs: Pairs) -> Self:
-        return cls(config, trainable_users(pairs, config))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -92,11 +108,11 @@ class BPR(Sampled):
     ) -> Array:
         scores, state = model.run("__call__", params, graph, *batch, key=key)
         if not self.config.l2:
-            penalty = 0.0
+            penalty = jnp.float32(0)
         elif self.config.l2_on == "batch":
             penalty = optax.tree.norm(state, squared=True) / (2 * len(batch.users))
         else:
-            penalty = optax.tree.norm(params, squared=True) / self.config.batch_size
+            penalty = self.parameter_penalty(params)
         gaps = (scores[:, 0] - scores[:, 1]) / self.config.temperature
         return jax.nn.softplus(-gaps).mean() + self.config.l2 * penalty
 
@@ -126,14 +142,12 @@ class Groups(NamedTuple):
 
 
 @struct.dataclass
-class Softmax:
+class Softmax(Objective):
     """For each user u, w log Σ_j exp(cos(u, j) / τ) - the mean of cos(u, i) / τ over u's items i.
 
     The sampled items j stand for the catalogue, so a user's own items are not filtered out.
     """
 
-    config: Any = struct.field(pytree_node=False)
-    users: Weighted
     items: Weighted
 
     @classmethod
@@ -142,25 +156,21 @@ class Softmax:
         assert config.negative_exponent is not None
         # Adding 1 lets an item that nobody has be drawn, and so be pushed down.
         items = Weighted.by_degree(item_degrees(pairs) + 1, config.negative_exponent)
-        return cls(config, trainable_users(pairs, config), items)
+        return cls(config, _trainable_users(pairs, config), items)
 
     @property
     def shape(self) -> tuple[int, int, int]:
         """Groups, users in a group and negatives. Small data makes a small batch."""
-        batch_size = min(self.config.batch_size, len(self.users.ends))
-        groups = -(-batch_size // self.config.group_size)
-        return groups, -(-batch_size // groups), min(self.config.negatives, len(self.items.ends))
+        groups, size = self.grouped(min(self.config.batch_size, len(self.users.ends)))
+        return groups, size, min(self.config.negatives, len(self.items.ends))
 
     @property
     def pairs_per_step(self) -> int:
         return int(np.prod(self.shape))
 
-    def steps_per_epoch(self, pairs: Pairs) -> int:
-        return -(-pairs.shape[0] // self.config.batch_size)
-
     def draw(self, key: Array, graph: Graph) -> Groups:
         (groups, size, negatives), keys = self.shape, jax.random.split(key)
-        users = self.users.draw_evenly(keys[0], (groups * size,)).reshape(size, groups).T
+        users = self.draw_groups(keys[0], groups, size)
         return Groups(users, self.items.draw_evenly(keys[1], (groups, negatives)))
 
     def loss(self, model: Model, params: Params, graph: Graph, batch: Groups, key: Array) -> Array:
@@ -184,7 +194,7 @@ def has_every_item(pairs: Pairs) -> np.ndarray:
     return user_degrees(pairs) == pairs.shape[1]
 
 
-def trainable_users(pairs: Pairs, config: ObjectiveConfig) -> Weighted:
+def _trainable_users(pairs: Pairs, config: ObjectiveConfig) -> Weighted:
     degrees = np.where(has_every_item(pairs), 0, user_degrees(pairs))
     if not degrees.any():
         raise InputError("Every user has every item, so there is nothing to learn.")

@@ -100,10 +100,14 @@ def resolve(
         passed_on = set(StageConfig.names()) - {"pretrain"}
         own = {name: value for name, value in own.items() if name not in passed_on}
     last = _stage(source, model, dataset, own)
-    run = _pick(
-        RunConfig, source.settings(model, family, last.config.objective, dataset) | settings
-    )
+    given = source.settings(model, family, last.config.objective, dataset)
+    run = _pick(RunConfig, given | settings)
 
+    if (meant := source.models()) and model not in meant and given.keys() <= shared:
+        raise InputError(
+            f"The recipe {recipe} has settings for {', '.join(sorted(meant))}, and none for "
+            f"{model}. Choose one of those with --model."
+        )
     if len({model, *last.config.pretrain}) <= len(last.config.pretrain):
         raise InputError("pretrain must name other models, each once.")
     if pretrain_settings and not last.config.pretrain:

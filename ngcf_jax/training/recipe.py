@@ -28,7 +28,7 @@ class Recipe:
     @classmethod
     def read(cls, name: str) -> Self:
         """`name` is a built-in recipe or the path of a .toml file."""
-        path = BUILT_IN.get(name, Path(name))
+        path = BUILT_IN.get(name, Path(name).expanduser())
         if path.suffix != ".toml":
             raise unknown("recipe", name, BUILT_IN)
         try:
@@ -40,6 +40,10 @@ class Recipe:
     def settings(self, *facts: str | None) -> dict[str, Any]:
         """The settings for a run of which these facts hold."""
         return {name: value for needs, name, value in self.rules if set(needs) <= set(facts)}
+
+    def models(self) -> set[str]:
+        """Those that have a table."""
+        return {name for needs, _, _ in self.rules for name in needs if name in MODELS}
 
 
 def _rules(

@@ -3,7 +3,7 @@
 from ngcf_jax.data.pairs import item_degrees
 from ngcf_jax.evaluation import popularity
 from ngcf_jax.training.holdout import Holdout, Ranking
-from ngcf_jax.training.loop import Outcome
+from ngcf_jax.training.loop import Outcome, with_tie_break
 
 _FEW_USERS = 100
 
@@ -37,10 +37,13 @@ def of_protocol(holdout: Holdout, validation: Ranking, every: int) -> dict:
     }
 
 
+def final_part(result: dict) -> str:
+    return "test" if result["test"] else "validation"
+
+
 def verdict(result: dict) -> str:
-    """The model against popularity. NDCG decides if the selection metric ties."""
-    part, metric = "test" if result["test"] else "validation", result["config"]["select_on"]
-    metrics = (metric, f"ndcg@{metric.partition('@')[2]}")
+    """The model against popularity."""
+    part, metrics = final_part(result), with_tie_break(result["config"]["select_on"])
     own, popular = (
         [each[part][name] for name in metrics] for each in (result, result["popularity"])
     )

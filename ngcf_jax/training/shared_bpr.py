@@ -5,21 +5,18 @@ a very noisy gradient. Here a group of users shares its negatives, which one mat
 and each of a user's sampled positives meets all of them. The expected loss is that of `BPR`.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import optax
 from flax import struct
 from jax import Array
 
-from ngcf_jax.data.pairs import Pairs
 from ngcf_jax.models.base import Model, Params
 from ngcf_jax.models.graph import Graph
 from ngcf_jax.ops.blocks import Entries
-from ngcf_jax.training.configs import VectorBPRConfig
-from ngcf_jax.training.objectives import trainable_users
-from ngcf_jax.training.samplers import Weighted, spread_seen_items
+from ngcf_jax.training.objectives import Objective
+from ngcf_jax.training.samplers import spread_seen_items
 
 
 class Triples(NamedTuple):
@@ -30,33 +27,21 @@ class Triples(NamedTuple):
 
 
 @struct.dataclass
-class SharedBPR:
-    config: Any = struct.field(pytree_node=False)
-    users: Weighted
-
-    @classmethod
-    def of(cls, config: VectorBPRConfig, pairs: Pairs) -> Self:
-        return cls(config, trainable_users(pairs, config))
-
+class SharedBPR(Objective):
     @property
     def shape(self) -> tuple[int, int]:
         """Groups, and users in a group."""
-        users = -(-self.config.batch_size // self.config.positives)
-        groups = -(-users // self.config.group_size)
-        return groups, -(-users // groups)
+        return self.grouped(-(-self.config.batch_size // self.config.positives))
 
     @property
     def pairs_per_step(self) -> int:
         groups, size = self.shape
         return groups * size * (self.config.positives + self.config.negatives)
 
-    def steps_per_epoch(self, pairs: Pairs) -> int:
-        return -(-pairs.nnz // self.config.batch_size)
-
     def draw(self, key: Array, graph: Graph) -> Triples:
         """The catalogue is cut into slices, and a group draws one negative from each."""
         (groups, size), history, keys = self.shape, graph.history.blocks, jax.random.split(key, 3)
-        users = self.users.draw_evenly(keys[0], (groups * size,)).reshape(size, groups).T
+        users = self.draw_groups(keys[0], groups, size)
         positives = self.positives(keys[1], graph, users)
         width = -(-graph.n_items // self.config.negatives)
         starts = jnp.arange(0, graph.n_items, width)
@@ -88,7 +73,7 @@ class SharedBPR:
         gaps = (positives[..., None] - negatives[:, :, None]) / self.config.temperature
         losses = jnp.sum(self.losses(gaps) * batch.weights, axis=-1)
         if self.config.l2_on == "parameters":
-            penalty = optax.tree.norm(params, squared=True) / self.config.batch_size
+            penalty = self.parameter_penalty(params)
         else:
             of_users, of_items = (jnp.sum(side**2, axis=1) / 2 for side in state[:2])
             of_negatives = jnp.sum(of_items[batch.negatives][:, None] * batch.weights, axis=-1)

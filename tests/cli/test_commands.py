@@ -153,6 +153,7 @@ def test_an_id_that_looks_like_a_formula_stays_text(data, tmp_path, capsys):
         ("train --data=absent", "Cannot read absent"),
         ("train demo", "Unexpected argument 'demo'"),
         ("train --dataset", "Missing value"),
+        ("train --dataset=demo --model=dnmf --pretrain_settings=l2", "NAME=VALUE"),
         ("train --dataset=demo --split=last", "split already"),
         ("train --data=x.csv --user_column=a", "Did you mean '--user_col'"),
         ("export --model_dir=absent", "--out"),

@@ -109,6 +109,12 @@ def test_every_training_event_precedes_every_test_event(cutoff, tmp_path):
     assert "Users left out of the test, as they have no earlier event: 1." in data.notes
 
 
+@pytest.mark.parametrize(("cutoff", "side"), [("0", "before"), ("99", "from")])
+def test_a_cutoff_outside_the_events_is_named(cutoff, side, tmp_path):
+    with pytest.raises(InputError, match=f"No pair first occurs {side} --cutoff={cutoff}"):
+        read_events(tmp_path, random_events(1), split="time", cutoff=cutoff)
+
+
 @pytest.mark.parametrize("times", [("2024-06-29", "2024-06-30"), (1719705599999, 1719705600000)])
 def test_a_date_cuts_dates_and_unix_times(times, tmp_path):
     data = read_events(tmp_path, timed(*times), split="time", cutoff="2024-06-30")

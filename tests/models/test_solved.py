@@ -6,6 +6,7 @@ from ngcf_jax.evaluation.ranking import encode
 from ngcf_jax.models.configs import EALSConfig
 from ngcf_jax.models.eals import EALS
 from ngcf_jax.models.itempop import ItemPop
+from ngcf_jax.training import plan, stages
 from tests.helpers import from_dense, random_pairs
 
 
@@ -13,6 +14,13 @@ def test_itempop_scores_an_item_by_its_users():
     model = ItemPop(None)
     state = encode(model, {}, model.build_graph(from_dense([[1, 0, 1], [0, 0, 1]])))
     assert (state.users @ state.items.T).tolist() == [[1, 0, 2], [1, 0, 2]]
+
+
+@pytest.mark.parametrize(("name", "steps"), [("itempop", 1), ("graph_filter", 1), ("eals", 9)])
+def test_a_model_that_one_sweep_solves_takes_no_more(name, steps):
+    pairs = random_pairs(7, 9)
+    [prepared] = stages.prepare(plan.resolve(name, settings={"max_steps": 9}), pairs, pairs)
+    assert prepared.max_steps == steps
 
 
 def test_eals_equals_coordinate_descent_on_the_dense_loss():

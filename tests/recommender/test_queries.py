@@ -9,6 +9,8 @@ import pytest
 
 import ngcf_jax
 from ngcf_jax import InputError
+from ngcf_jax.data import inputs
+from ngcf_jax.evaluation import ranking
 from ngcf_jax.recommender import queries
 from tests.helpers import SMALL
 
@@ -123,7 +125,24 @@ def test_evaluation_skips_cold_users_and_counts_new_items_as_misses(model, tmp_p
     rows = [(USERS[0], best), (USERS[0], "new"), (USERS[0], has(USERS[0])[0]), ("cold", best)]
     metrics = model.evaluate(pd.DataFrame(rows, columns=["a", "b"]), 48, user_col="a", item_col="b")
     assert (metrics["recall@48"], metrics["mrr@48"]) == (0.5, 1)
+    assert all(name.endswith("@48") for name in metrics)
     assert model.evaluate() == model.result["validation"]
+
+
+def test_later_events_are_filtered_as_the_training_events_were_unless_told_otherwise(model):
+    earlier, known = {"min_rating": 4}, (model.trained.users, model.trained.items)
+    later = events(SMALL.test).assign(rating=[5] + [1] * (SMALL.test.nnz - 1))
+    for reading, count in [({}, 1), ({"rating_col": "none"}, SMALL.test.nnz)]:
+        assert (
+            inputs.test_pairs(later, reading, earlier, *known, model.trained.seen)[0].nnz == count
+        )
+
+
+def test_files_of_other_sizes_are_evaluated_by_one_program(model):
+    model.evaluate(events(SMALL.test))
+    compiled = ranking._rank._cache_size()
+    model.evaluate(events(SMALL.test)[:9])
+    assert ranking._rank._cache_size() == compiled
 
 
 def test_exports_hold_the_lists_and_embeddings_and_formulas_stay_text(model, tmp_path):
@@ -154,6 +173,8 @@ def test_exports_hold_the_lists_and_embeddings_and_formulas_stay_text(model, tmp
         (lambda model: model.export("lists.xlsx"), ".csv or .parquet"),
         (lambda model: model.evaluate(events(SMALL.train)), "no new pair"),
         (lambda model: model.evaluate("x.csv", user_column="a"), "user_col"),
+        (lambda model: model.evaluate(SMALL, user_col="a"), "split already"),
+        (lambda model: model.export("x.csv", "items", k=3), "k applies to lists"),
     ],
 )
 def test_a_question_without_an_answer_is_refused(model, ask, message):

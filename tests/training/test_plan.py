@@ -107,12 +107,18 @@ def test_deeper_tables_of_a_recipe_file_win_and_others_do_not_apply(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("patients = 1", "'patience'"), ("[gowala]\nl2 = 1", "'gowalla'"), ("l2 =", "Cannot read")],
+    [
+        ("patients = 1", "'patience'"),
+        ("[gowala]\nl2 = 1", "'gowalla'"),
+        ("l2 =", "Cannot read"),
+        ("seed = 1\n[mf]\nl2 = 1", "settings for mf, and none for ngcf"),
+    ],
 )
-def test_a_faulty_recipe_file_is_refused(tmp_path, text, message):
+def test_a_faulty_recipe_file_is_refused(tmp_path, text, message, monkeypatch):
     (tmp_path / "mine.toml").write_text(text)
+    monkeypatch.setenv("HOME", str(tmp_path))
     with pytest.raises(InputError, match=message):
-        resolve("ngcf", str(tmp_path / "mine.toml"))
+        resolve("ngcf", "~/mine.toml")
 
 
 @pytest.mark.parametrize(
