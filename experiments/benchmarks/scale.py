@@ -78,9 +78,9 @@ def shares(shape: tuple[int, int, int], counts: list[int]) -> dict[str, dict[str
             task, [state] = prepared[0].refit, stages.state_shapes(prepared)
             sizes = memory.step_bytes(task, state)
             sizes["exchanged"] = exchanged_bytes(step.train_steps.lower(*task, state, 0))
-        capacity = task.graph.history.transposed.capacity
+        fullest = np.asarray(task.graph.history.transposed.sizes).sum(axis=1).max()
         rows[str(count)] = {name: f"{size / 1e6:,.0f} MB" for name, size in sizes.items()} | {
-            "fullest block of items": f"{capacity * count / pairs.nnz - 1:+.1%}"
+            "fullest block of items": f"{fullest * count / pairs.nnz - 1:+.1%}"
         }
     return rows
 

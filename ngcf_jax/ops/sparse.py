@@ -18,6 +18,7 @@ from ngcf_jax.ops.sharding import COPIED, SHARED_OUT
 
 # Above this share of the rows, the whole product is faster than a walk through the rows asked for.
 _FEW_ROWS = 1 / 8
+_WIDEST_GATHER = 128  # For `auto`. Wider rows gain little, and their pieces take much memory.
 _VISIT_COST = 128  # Of one scattered entry, in the multiplications of a whole product.
 
 
@@ -132,9 +133,10 @@ def as_operand(x: Array) -> Array:
 
 def _multiply(matrix: SparseMatrix, x: Array, rows: Array | None) -> Array:
     kernel, x = kernels.FORMS[matrix.form], as_operand(x)
-    if matrix.blocks.piece > 1:  # A walk's chunks are not in pieces.
-        kernel = kernels.gather if rows is None else kernels.auto
+    if matrix.blocks.piece > 1 and x.shape[1] <= _WIDEST_GATHER:
+        kernel = kernels.gather
     if rows is not None:
+        kernel = kernels.auto if kernel is kernels.gather else kernel  # A walk has no pieces.
         return matrix.blocks.fold_rows(
             rows, lambda total, chunk: total + kernel(chunk, x), jnp.zeros((len(rows), x.shape[1]))
         )
@@ -163,7 +165,7 @@ def _gradients(
         of_x = matrix.blocks.fold_rows(rows, scatter, jnp.zeros_like(x))
         cotangent = jnp.zeros((matrix.shape[0], x.shape[1]), x.dtype).at[rows].add(cotangent)
 
-    # Only a model that learns its edge weights needs this part; for the others jit removes it.
+    # Only a model that learns edge weights, through `scaled`, needs this. Else jit removes it.
     entry_rows, entry_columns = matrix.blocks.coordinates()
     of_values = jnp.sum(cotangent[entry_rows] * x[entry_columns], axis=-1)
     zero = jax.tree.map(jax.custom_derivatives.zero_from_primal, matrix)

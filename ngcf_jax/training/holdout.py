@@ -48,7 +48,7 @@ class Holdout:
                 rivals = negatives.draw(relevant, seen, seed)
             if sampled and rivals is not None:
                 return SampledRanking.of(relevant, rivals, run.ks)
-            # Validation and test are padded to one size, so that they share one program.
+            # Padded to the size of all of train, so that validation and test can share a program.
             return FullRanking.of(RowBlocks.of(seen, capacity_for(data.train)), relevant, run.ks)
 
         validation = ranking(kept, held, run.seed + 1, None)

@@ -103,7 +103,8 @@ def resolve(
     given = source.settings(model, family, last.config.objective, dataset)
     run = _pick(RunConfig, given | settings)
 
-    if (meant := source.models()) and model not in meant and given.keys() <= shared:
+    meant = source.models()
+    if meant and meant.isdisjoint({model, *last.config.pretrain}) and given.keys() <= shared:
         raise InputError(
             f"The recipe {recipe} has settings for {', '.join(sorted(meant))}, and none for "
             f"{model}. Choose one of those with --model."

@@ -105,6 +105,11 @@ def test_deeper_tables_of_a_recipe_file_win_and_others_do_not_apply(tmp_path):
     assert (l2("ngcf", "gowalla"), l2("mf", None), l2("mf", "gowalla")) == (1, 2, 3)
 
 
+def test_a_recipe_for_the_pretrained_model_alone_is_used(tmp_path):
+    (path := tmp_path / "mine.toml").write_text("[mf]\nl2 = 2\n")
+    assert resolve("blend", str(path), settings={"pretrain": "mf"}).stages[0].objective.l2 == 2
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
