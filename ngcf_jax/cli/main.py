@@ -1,5 +1,7 @@
 """Chooses one of the ngcf-jax commands."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -23,6 +25,7 @@ def launch(*command: str) -> int:
     arguments = [*command, *sys.argv[1:]]
     if arguments[:1] == ["train"]:
         program.restart_with_huge_pages()
+    atexit.register(gc.freeze)  # A last collection of JAX's modules takes a tenth of a second.
     return main(arguments)
 
 
