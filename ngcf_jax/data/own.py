@@ -120,8 +120,10 @@ def _test_pairs(
         case "last":
             return splits.last_of_each(pairs, times, seed)
         case "time" if times is not None:
-            held = splits.latest(times, share) if cutoff is None else times >= cutoff
-            if cutoff is not None and (held.all() or not held.any()):
+            if cutoff is None:
+                return splits.latest(times, share)
+            held = times >= cutoff
+            if held.all() or not held.any():
                 side = "before" if held.any() else "from"
                 raise InputError(f"No pair first occurs {side} --cutoff={config.cutoff}.")
             return held

@@ -18,7 +18,8 @@ from ngcf_jax.ops.blocks import Entries, RowBlocks
 from ngcf_jax.ops.topk import top_k
 
 _SCORES_PER_BLOCK = 1 << 25  # 128 MB.
-# From this cost, a large block gains nothing, and the padding of a short request is dear.
+# From this cost, blocks are small: a large one gains little, and pads a short request dearly.
+# The graph filter's columns then also stay in the cache.
 _DEAR_PAIR = 4 * INNER_PRODUCT_COST
 _COST_PER_CALL = 10**11  # Multiplications. Ctrl-C and the bar wait for a call's end.
 _RESULTS_PER_CALL = 1 << 20

@@ -151,9 +151,8 @@ def _filled(matrix: scipy.sparse.csr_array, piece: int) -> tuple[np.ndarray, np.
         return matrix.indices, matrix.data
     missing = -np.diff(matrix.indptr) % piece
     ends = matrix.indptr[1:].repeat(missing)
-    return np.insert(matrix.indices, ends, matrix.indices[ends - 1]), np.insert(
-        matrix.data, ends, 0
-    )
+    columns = np.insert(matrix.indices, ends, matrix.indices[ends - 1])
+    return columns, np.insert(matrix.data, ends, 0)
 
 
 def capacity_for(matrix: scipy.sparse.csr_array) -> int:

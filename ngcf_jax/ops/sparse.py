@@ -133,13 +133,13 @@ def as_operand(x: Array) -> Array:
 
 def _multiply(matrix: SparseMatrix, x: Array, rows: Array | None) -> Array:
     kernel, x = kernels.FORMS[matrix.form], as_operand(x)
-    if matrix.blocks.piece > 1 and x.shape[1] <= _WIDEST_GATHER:
-        kernel = kernels.gather
     if rows is not None:
-        kernel = kernels.auto if kernel is kernels.gather else kernel  # A walk has no pieces.
+        kernel = kernels.auto if matrix.form == "gather" else kernel  # A walk has no pieces.
         return matrix.blocks.fold_rows(
             rows, lambda total, chunk: total + kernel(chunk, x), jnp.zeros((len(rows), x.shape[1]))
         )
+    if matrix.blocks.piece > 1 and x.shape[1] <= _WIDEST_GATHER:
+        kernel = kernels.gather
 
     def of_block(block: Entries, x: Array) -> Array:
         return kernel(Entries(*(part[0] for part in block)), x)[None]

@@ -36,6 +36,7 @@ def all_scores(scorer, state=None):
     [
         (random_pairs(20, 15), {}),
         (random_pairs(20, 15), {"polynomial": (1, -1.5, 0.8), "degree_exponent": 0.45}),
+        (random_pairs(9, 15), {"rank": 512}),
         (random_pairs(70, 90), {"rank": 512}),  # More columns than are multiplied at once.
         (SMALL.train, {"polynomial": (1, -0.8), "rank": 4}),
     ],
